@@ -1,0 +1,107 @@
+// Package datadir knows the layout of the data folder, and keeps it from being read as a source of files.
+package datadir
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/store"
+)
+
+// Dir is the absolute path of a data folder.
+type Dir string
+
+// Find returns the folder that flag names, else EXECUTIVE_DATA, else one in the user's data directory.
+func Find(flag string) (Dir, error) {
+	path := cmp.Or(flag, os.Getenv("EXECUTIVE_DATA"))
+	if path == "" {
+		base, err := userData()
+		if err != nil {
+			return "", fmt.Errorf("find the data folder: %w; name one with --data", err)
+		}
+		path = filepath.Join(base, "executive")
+	}
+	path, err := filepath.Abs(path)
+	return Dir(path), err
+}
+
+func userData() (string, error) {
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+		return os.UserConfigDir()
+	}
+	if base := os.Getenv("XDG_DATA_HOME"); base != "" {
+		return base, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "share"), err
+}
+
+// Store is the path of the store.
+func (d Dir) Store() string { return d.join("executive.db") }
+
+// Key is the path of the key that seals secrets.
+func (d Dir) Key() string { return d.join("secret.key") }
+
+// AdminToken is the path of the first administrator's token.
+func (d Dir) AdminToken() string { return d.join("admin.token") }
+
+// URL is the path of the file that holds the running daemon's address.
+func (d Dir) URL() string { return d.join("daemon.url") }
+
+// Output is the folder of steps' output.
+func (d Dir) Output() string { return d.join("output") }
+
+// Engine is the folder of the query engine's local tables and spill files.
+func (d Dir) Engine() string { return d.join("engine") }
+
+func (d Dir) join(name string) string { return filepath.Join(string(d), name) }
+
+// Allow refuses a path that leads into the data folder, by any link or spelling.
+func (d Dir) Allow(path string) error {
+	folder, err := os.Stat(string(d))
+	if err != nil {
+		return nil // what does not exist holds nothing
+	}
+	// The path is resolved as written: cleaning "link/.." first would change where it leads.
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		parent, _ := filepath.Split(path)
+		if real, err = filepath.EvalSymlinks(cmp.Or(parent, ".")); err != nil {
+			real = path
+		}
+	}
+	if real, err = filepath.Abs(real); err != nil {
+		return err
+	}
+	for ; ; real = filepath.Dir(real) {
+		if info, err := os.Stat(real); err == nil && os.SameFile(info, folder) {
+			return fault.Forbidden.Errorf("%s is inside the data folder, which is never a source of files; keep it elsewhere", path)
+		}
+		if real == filepath.Dir(real) {
+			return nil
+		}
+	}
+}
+
+// WriteFile replaces a file with one that only its owner can read. A crash
+// leaves the old content or the new, whole.
+func WriteFile(path string, data []byte) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), path); err != nil {
+		return err
+	}
+	return store.SyncFolder(filepath.Dir(path))
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+)
+
+// Compact is implemented, on the pointer, by values that are written too often
+// for JSON. ReadRecord must copy what it keeps.
+type Compact interface {
+	AppendRecord(buf []byte) []byte
+	ReadRecord(data []byte) error
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// encode returns the value followed by its checksum, as bbolt keeps none.
+func encode(value any) (data []byte, err error) {
+	switch value := value.(type) {
+	case *struct{}:
+		return []byte{}, nil
+	case Compact:
+		data = value.AppendRecord(make([]byte, 0, 128))
+	default:
+		if data, err = json.Marshal(value); err != nil {
+			return nil, err
+		}
+	}
+	return binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)), nil
+}
+
+func decode(data []byte, value any) error {
+	if _, ok := value.(*struct{}); ok {
+		return nil
+	}
+	n := len(data) - crc32.Size
+	if n < 0 || crc32.Checksum(data[:n], castagnoli) != binary.BigEndian.Uint32(data[n:]) {
+		return errors.New("a record is damaged; restore the data folder from a backup")
+	}
+	if value, ok := value.(Compact); ok {
+		return value.ReadRecord(data[:n])
+	}
+	return json.Unmarshal(data[:n], value)
+}

@@ -1,0 +1,192 @@
+package definition
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/executive-sql/executive/internal/fault"
+)
+
+// maxMergeDepth bounds maps that merge maps, which an anchor can make endless.
+const maxMergeDepth = 16
+
+// A decoder fills definitions from a tree, and reports every problem with its line.
+type decoder struct {
+	// budget is how many more values may be read: anchors let a small file stand for a huge one.
+	budget int
+	report func(line int, path []any, message string)
+}
+
+func (d *decoder) errorf(n *yaml.Node, path []any, format string, args ...any) {
+	d.report(n.Line, path, fmt.Sprintf(format, args...))
+}
+
+func (d *decoder) spend(n *yaml.Node, path []any, cost int) bool {
+	had := d.budget >= 0
+	if d.budget -= cost; had && d.budget < 0 {
+		d.errorf(n, path, "anchors expand to too much")
+	}
+	return d.budget >= 0
+}
+
+func (d *decoder) decode(n *yaml.Node, path []any, v reflect.Value) {
+	if n = resolve(n); isNull(n) || !d.spend(n, path, 1+len(n.Value)/16) {
+		return
+	}
+	if v.Kind() == reflect.Pointer {
+		v.Set(reflect.New(v.Type().Elem()))
+		v = v.Elem()
+	}
+	if short, ok := v.Addr().Interface().(Shorthand); ok && n.Kind == yaml.ScalarNode {
+		if err := short.ParseShort(n.Value); err != nil {
+			d.errorf(n, path, "%v", err)
+		}
+		return
+	} else if ok && v.Kind() != reflect.Struct {
+		d.errorf(n, path, "expected a single value, found %s", describe(n))
+		return
+	}
+	if list, ok := v.Addr().Interface().(ListForm); ok && n.Kind == yaml.SequenceNode {
+		v = reflect.ValueOf(list.List()).Elem()
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		d.decodeStruct(n, path, v)
+	case reflect.Map:
+		v.Set(reflect.MakeMap(v.Type()))
+		for _, p := range d.pairs(n, path) {
+			value := reflect.New(v.Type().Elem()).Elem()
+			d.decode(p.value, append(path, p.key.Value), value)
+			v.SetMapIndex(reflect.ValueOf(p.key.Value), value)
+		}
+	case reflect.Slice:
+		items := n.Content
+		if n.Kind != yaml.SequenceNode {
+			items = []*yaml.Node{n}
+		}
+		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
+		for i, item := range items {
+			if isNull(resolve(item)) {
+				d.errorf(item, append(path, i), "this item is empty")
+			}
+			d.decode(item, append(path, i), v.Index(i))
+		}
+	default:
+		if want := decodeScalar(n, v); want != "" {
+			d.errorf(n, path, "expected %s, found %s", want, describe(n))
+		}
+	}
+}
+
+func (d *decoder) decodeStruct(n *yaml.Node, path []any, v reflect.Value) {
+	fields := Fields(v.Type())
+	for _, p := range d.pairs(n, path) {
+		i := slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Key, p.key.Value) })
+		if i < 0 {
+			keys := make([]string, len(fields))
+			for i, f := range fields {
+				keys[i] = f.Key
+			}
+			d.unknownKey(p.key, path, keys)
+			continue
+		}
+		at := append(path, fields[i].Key)
+		if comment := p.key.LineComment + p.value.LineComment; isNull(p.value) && len(comment) > 1 && comment[1] != ' ' {
+			d.errorf(p.key, at, "no value, because # begins a comment; put the value in quotes")
+		}
+		d.decode(p.value, at, v.FieldByIndex(fields[i].Index))
+	}
+}
+
+func (d *decoder) unknownKey(key *yaml.Node, path []any, valid []string) {
+	nearest, _ := fault.Nearest(key.Value, slices.Values(valid))
+	d.errorf(key, path, "unknown key %q; did you mean %q?", key.Value, nearest)
+}
+
+// decodeScalar sets v, or returns what it expected.
+func decodeScalar(n *yaml.Node, v reflect.Value) (want string) {
+	text, ok := strings.TrimSpace(n.Value), n.Kind == yaml.ScalarNode
+	switch {
+	case v.Kind() == reflect.String:
+		v.SetString(n.Value)
+		want = "text"
+	case v.Kind() == reflect.Bool:
+		text = strings.ToLower(text)
+		v.SetBool(text == "true" || text == "yes" || text == "on")
+		want, ok = "true or false", v.Bool() || text == "false" || text == "no" || text == "off"
+	case v.CanInt():
+		number, err := strconv.ParseInt(text, 10, v.Type().Bits())
+		v.SetInt(number)
+		want, ok = "a whole number", err == nil
+	case v.CanFloat():
+		number, err := strconv.ParseFloat(text, 64)
+		v.SetFloat(number)
+		want, ok = "a number", err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
+	default:
+		panic("definition: cannot decode into " + v.Type().String())
+	}
+	if ok {
+		return ""
+	}
+	return want
+}
+
+// describe never quotes the value, which may be a secret in the wrong place.
+func describe(n *yaml.Node) string {
+	switch {
+	case n.Kind == yaml.MappingNode:
+		return "a map"
+	case n.Kind == yaml.SequenceNode:
+		return "a list"
+	case n.ShortTag() == "!!int" || n.ShortTag() == "!!float":
+		return "a number that does not fit"
+	}
+	return "text"
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// pairs returns a map's entries, followed by those that it merges with << and does not override.
+func (d *decoder) pairs(n *yaml.Node, path []any) []pair {
+	var pairs []pair
+	seen := map[string]*yaml.Node{}
+	var collect func(n *yaml.Node, depth int)
+	collect = func(n *yaml.Node, depth int) {
+		if n = resolve(n); isNull(n) || !d.spend(n, path, len(n.Content)) {
+			return
+		}
+		if n.Kind != yaml.MappingNode || depth > maxMergeDepth {
+			d.errorf(n, path, "expected a map of keys and values, found %s", describe(n))
+			return
+		}
+		var merged []*yaml.Node
+		for i := 0; i+1 < len(n.Content); i += 2 {
+			key, value := resolve(n.Content[i]), n.Content[i+1]
+			first := seen[strings.ToLower(key.Value)]
+			switch {
+			case key.Kind != yaml.ScalarNode:
+				d.errorf(key, path, "expected a key, found %s", describe(key))
+			case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+				merged = append(merged, value.Content...)
+			case key.Tag == "!!merge":
+				merged = append(merged, value)
+			case first == nil:
+				seen[strings.ToLower(key.Value)] = key
+				pairs = append(pairs, pair{key, value})
+			case depth == 0:
+				d.errorf(key, path, "%q is written twice; the first is on line %d", key.Value, first.Line)
+			}
+		}
+		for _, m := range merged {
+			collect(m, depth+1)
+		}
+	}
+	collect(n, 0)
+	return pairs
+}

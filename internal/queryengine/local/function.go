@@ -1,0 +1,120 @@
+package local
+
+/*
+void executiveCall(void *, void *, void *);
+*/
+import "C"
+
+import (
+	"fmt"
+	"strings"
+	"unsafe"
+
+	duckdb "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// function is one call site of Go code. DuckDB knows one function for each result type,
+// whose first argument is the number of the call site.
+type function struct {
+	statement *Statement
+	eval      func([]types.Value) (types.Value, error)
+	params    []types.Type
+	result    types.Type
+	volatile  bool
+}
+
+var nameOfType = strings.NewReplacer("(", "_", ",", "_", ")", "")
+
+func (f function) name() string {
+	name := "go_" + strings.ToLower(nameOfType.Replace(TypeName(f.result)))
+	if f.volatile {
+		name += "_volatile"
+	}
+	return name
+}
+
+// register teaches DuckDB the functions of s that it lacks; there are too many decimal types to do so beforehand.
+func (x *Executor) register(s *Statement) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for name, f := range s.functions {
+		if x.functions[name] {
+			continue
+		}
+		if err := f.register(*x.db); err != nil {
+			return err
+		}
+		x.functions[name] = true
+	}
+	return nil
+}
+
+// register uses a connection of its own, so that no rollback takes the function away.
+func (f function) register(db duckdb.Database) error {
+	var conn duckdb.Connection
+	if duckdb.Connect(db, &conn) == duckdb.StateError {
+		return fmt.Errorf("cannot connect to register %s", f.name())
+	}
+	defer duckdb.Disconnect(&conn)
+
+	udf := duckdb.CreateScalarFunction()
+	defer duckdb.DestroyScalarFunction(&udf)
+	site, rest, result := duckdb.CreateLogicalType(duckdb.TypeBigInt), duckdb.CreateLogicalType(duckdb.TypeAny), logicalType(f.result)
+	defer duckdb.DestroyLogicalType(&site)
+	defer duckdb.DestroyLogicalType(&rest)
+	defer duckdb.DestroyLogicalType(&result)
+
+	duckdb.ScalarFunctionSetName(udf, f.name())
+	duckdb.ScalarFunctionAddParameter(udf, site)
+	duckdb.ScalarFunctionSetVarargs(udf, rest)
+	duckdb.ScalarFunctionSetReturnType(udf, result)
+	duckdb.ScalarFunctionSetSpecialHandling(udf)
+	if f.volatile {
+		duckdb.ScalarFunctionSetVolatile(udf)
+	}
+	duckdb.ScalarFunctionSetFunction(udf, C.executiveCall)
+	if duckdb.RegisterScalarFunction(conn, udf) == duckdb.StateError {
+		return fmt.Errorf("cannot register %s", f.name())
+	}
+	return nil
+}
+
+//export executiveCall
+func executiveCall(info, input, output unsafe.Pointer) {
+	chunk := duckdb.DataChunk{Ptr: input}
+	report := func(message string) { duckdb.ScalarFunctionSetError(duckdb.FunctionInfo{Ptr: info}, message) }
+	rows := int(duckdb.DataChunkGetSize(chunk))
+	if rows == 0 {
+		return
+	}
+	found, _ := callbacks.Load(*(*int64)(duckdb.VectorGetData(duckdb.DataChunkGetVector(chunk, 0))))
+	f, ok := found.(*function)
+	if !ok {
+		report("the statement has ended")
+		return
+	}
+	f.statement.guard(report, func() error { return f.apply(chunk, rows, duckdb.Vector{Ptr: output}) })
+}
+
+func (f *function) apply(chunk duckdb.DataChunk, rows int, output duckdb.Vector) error {
+	inputs := make([]types.Vector, len(f.params))
+	for i := range inputs {
+		inputs[i].Type = f.params[i]
+		readVector(&inputs[i], duckdb.DataChunkGetVector(chunk, duckdb.IdxT(i+1)), rows)
+	}
+	results := types.Vector{Type: f.result, Nulls: make([]bool, 0, rows)}
+	args := make([]types.Value, len(inputs))
+	for row := range rows {
+		for i := range inputs {
+			args[i] = inputs[i].Value(row)
+		}
+		v, err := f.eval(args)
+		if err != nil {
+			return err
+		}
+		results.Append(v)
+	}
+	return writeVector(output, &results, 0, rows)
+}

@@ -122,6 +122,8 @@ type ColumnDef struct {
 	NotNull   bool
 	Default   Expr
 	Identity  *Identity
+	// ComputedText and DefaultText are the expressions as written, for ParseExpr.
+	ComputedText, DefaultText string
 }
 
 // Identity is IDENTITY(seed, increment).
@@ -147,6 +149,7 @@ type Constraint struct {
 	Kind       ConstraintKind
 	Columns    []string
 	Check      Expr
+	CheckText  string // Check as written, for ParseCondition
 	References *Name
 	RefColumns []string
 }

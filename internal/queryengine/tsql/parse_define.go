@@ -1,0 +1,337 @@
+package tsql
+
+import "strings"
+
+// define reads CREATE and ALTER. Views and procedures must be first in their batch.
+func (p *parser) define(first bool) Statement {
+	verb := p.take()
+	mode := Create
+	if verb.key == "ALTER" {
+		mode = Alter
+	} else if p.accept("OR", "ALTER") {
+		mode = CreateOrAlter
+	}
+	if kind := p.acceptAny("VIEW", "PROC", "PROCEDURE"); kind != "" {
+		if !first {
+			fail(verb.Pos, 111, "'%s %s' must be the first statement in a query batch. Put a GO line before it.", verb.key, kind)
+		}
+		if kind == "VIEW" {
+			return p.view(&CreateView{Pos: verb.Pos, Mode: mode, Text: p.lexer.src})
+		}
+		return p.procedure(&CreateProcedure{Pos: verb.Pos, Mode: mode, Text: p.lexer.src})
+	}
+	switch {
+	case mode == CreateOrAlter:
+	case mode == Alter:
+		if p.accept("TABLE") {
+			return p.alterTable(&AlterTable{Pos: verb.Pos, Name: p.name()})
+		}
+	case p.accept("TABLE"):
+		return p.tableBody(&CreateTable{Pos: verb.Pos, Name: p.name()})
+	case p.accept("DATABASE"):
+		return &CreateDatabase{Pos: verb.Pos, Name: p.identifier()}
+	case p.accept("SCHEMA"):
+		s := &CreateSchema{Pos: verb.Pos, Name: p.identifier()}
+		if p.accept("AUTHORIZATION") {
+			p.identifier()
+		}
+		return s
+	case p.at("UNIQUE"), p.at("CLUSTERED"), p.at("NONCLUSTERED"), p.at("INDEX"):
+		return p.index(&CreateIndex{Pos: verb.Pos, Unique: p.accept("UNIQUE")})
+	}
+	p.unsupportedObject(verb)
+	return nil
+}
+
+func (p *parser) unsupportedObject(verb token) {
+	if p.tok.kind != tokWord {
+		p.unexpected()
+	}
+	unsupported(verb.Pos, verb.key+" "+upperASCII(p.anyWord()))
+}
+
+func (p *parser) view(v *CreateView) Statement {
+	v.Name = p.name()
+	if p.at("(") {
+		v.Columns = p.identifiers()
+	}
+	if p.accept("WITH") {
+		list(p, func() string { return p.expectAny("SCHEMABINDING", "VIEW_METADATA") })
+	}
+	p.expect("AS")
+	v.Query = p.subquery()
+	v.CheckOption = p.accept("WITH", "CHECK", "OPTION")
+	if p.semicolons(); p.tok.kind != tokEnd {
+		p.expected("a GO line, since a view is alone in its batch")
+	}
+	return v
+}
+
+func (p *parser) procedure(s *CreateProcedure) Statement {
+	s.Name = p.name()
+	if p.at("(") {
+		s.Params = inParens(p, p.params)
+	} else {
+		s.Params = p.params()
+	}
+	if p.accept("WITH") {
+		p.expect("RECOMPILE")
+	}
+	p.expect("AS")
+	p.flow.inProcedure = true
+	s.Body = p.statements()
+	return s
+}
+
+func (p *parser) params() []*Param {
+	if p.tok.kind != tokVariable {
+		return nil
+	}
+	return list(p, func() *Param {
+		param := &Param{Pos: p.tok.Pos}
+		param.Name = p.variable()
+		p.accept("AS")
+		param.Type = p.typeName()
+		if p.accept("=") {
+			param.Default = p.constant()
+		}
+		if p.at("READONLY") {
+			unsupported(p.tok.Pos, "A table-valued parameter")
+		}
+		param.Output = p.acceptAny("OUTPUT", "OUT") != ""
+		return param
+	})
+}
+
+func (p *parser) tableBody(t *CreateTable) *CreateTable {
+	p.expect("(")
+	t.Columns, t.Constraints = p.tableElements()
+	if len(t.Columns) == 0 {
+		p.expected("a column")
+	}
+	p.expect(")")
+	p.storage()
+	return t
+}
+
+func (p *parser) tableElements() (columns []*ColumnDef, constraints []*Constraint) {
+	for {
+		if p.at("INDEX") {
+			constraints = append(constraints, p.inlineIndex(nil)...)
+		} else if c := p.constraint(p.constraintName(), nil); c != nil {
+			constraints = append(constraints, c)
+		} else {
+			column, own := p.columnDef()
+			columns, constraints = append(columns, column), append(constraints, own...)
+		}
+		if !p.accept(",") || p.at(")") {
+			return columns, constraints
+		}
+	}
+}
+
+func (p *parser) constraintName() string {
+	if !p.accept("CONSTRAINT") {
+		return ""
+	}
+	return p.identifier()
+}
+
+func (p *parser) columnDef() (c *ColumnDef, constraints []*Constraint) {
+	c = &ColumnDef{Pos: p.tok.Pos}
+	c.Name = p.identifier()
+	if p.accept("AS") {
+		c.Computed, c.ComputedText = p.withText(p.value)
+		p.accept("PERSISTED")
+	} else {
+		c.Type = p.typeName()
+	}
+	for {
+		name := p.constraintName()
+		switch {
+		case p.accept("DEFAULT"):
+			c.Default, c.DefaultText = p.withText(p.value)
+		case p.accept("NOT", "NULL"):
+			c.NotNull = true
+		case p.accept("NULL"), p.accept("ROWGUIDCOL"), p.accept("SPARSE"), p.accept("NOT", "FOR", "REPLICATION"):
+		case p.accept("COLLATE"):
+			c.Collation = p.identifier()
+		case p.accept("IDENTITY"):
+			c.Identity = &Identity{Seed: 1, Increment: 1}
+			if p.accept("(") {
+				c.Identity.Seed = p.signedInteger()
+				p.expect(",")
+				c.Identity.Increment = p.signedInteger()
+				p.expect(")")
+			}
+		case p.at("INDEX"):
+			constraints = append(constraints, p.inlineIndex([]string{c.Name})...)
+		default:
+			constraint := p.constraint(name, []string{c.Name})
+			if constraint == nil {
+				return c, constraints
+			}
+			constraints = append(constraints, constraint)
+		}
+	}
+}
+
+// withText also returns an expression's text, in a form that means the same under any QUOTED_IDENTIFIER.
+func (p *parser) withText(rule func() Expr) (Expr, string) {
+	from := p.tok.offset
+	e := rule()
+	var text strings.Builder
+	l := lexer{src: p.lexer.src[from:p.tok.offset]}
+	for {
+		end := l.offset
+		t := l.next()
+		if t.kind == tokEnd {
+			return e, text.String()
+		}
+		text.WriteString(l.src[end:t.offset])
+		if t.kind == tokDoubleQuoted && p.doubleQuotes {
+			text.WriteString("'" + strings.ReplaceAll(t.text, "'", "''") + "'")
+		} else {
+			text.WriteString(l.src[t.offset:l.offset])
+		}
+	}
+}
+
+// constraint reads a constraint, or returns nil if none follows. Beside a column, own names it.
+func (p *parser) constraint(name string, own []string) *Constraint {
+	c := &Constraint{Pos: p.tok.Pos, Name: name}
+	switch {
+	case p.accept("PRIMARY", "KEY"):
+		c.Kind, c.Columns = PrimaryKey, p.key(own)
+	case p.accept("UNIQUE"):
+		c.Kind, c.Columns = Unique, p.key(own)
+	case p.accept("CHECK"):
+		c.Kind = Check
+		p.expect("(")
+		c.Check, c.CheckText = p.withText(p.condition)
+		p.expect(")")
+	case p.accept("FOREIGN", "KEY"), p.at("REFERENCES"):
+		c.Kind, c.Columns = ForeignKey, p.key(own)
+		p.expect("REFERENCES")
+		if c.References = new(p.name()); p.at("(") {
+			c.RefColumns = p.identifiers()
+		}
+		for p.accept("ON", "DELETE") || p.accept("ON", "UPDATE") {
+			if !p.accept("NO", "ACTION") {
+				unsupported(p.tok.Pos, "A foreign key that cascades or sets values")
+			}
+		}
+	case name != "":
+		p.expected("PRIMARY KEY, UNIQUE, CHECK or FOREIGN KEY")
+	default:
+		return nil
+	}
+	return c
+}
+
+func (p *parser) key(own []string) []string {
+	p.acceptAny("CLUSTERED", "NONCLUSTERED")
+	if own == nil || p.at("(") {
+		own = p.keyColumns()
+	}
+	p.storage()
+	return own
+}
+
+func (p *parser) keyColumns() []string {
+	return listInParens(p, func() string {
+		name := p.identifier()
+		p.acceptAny("ASC", "DESC")
+		return name
+	})
+}
+
+// inlineIndex reads an index within a table's definition. Only a unique one changes what the table does.
+func (p *parser) inlineIndex(own []string) []*Constraint {
+	c := &Constraint{Pos: p.take().Pos, Kind: Unique}
+	c.Name = p.identifier()
+	unique := p.accept("UNIQUE")
+	if c.Columns = p.key(own); !unique {
+		return nil
+	}
+	return []*Constraint{c}
+}
+
+// storage skips the options that only say how SQL Server lays out its files.
+func (p *parser) storage() {
+	for {
+		switch {
+		case p.at("WITH", "("):
+			p.take()
+			listInParens(p, func() string {
+				at, name, value := p.tok.Pos, upperASCII(p.anyWord()), upperASCII(p.hintValue())
+				if value == "ON" && (name == "IGNORE_DUP_KEY" || name == "SYSTEM_VERSIONING") {
+					unsupported(at, name)
+				}
+				return name
+			})
+		case p.accept("WITH", "FILLFACTOR", "="):
+			p.integer()
+		case p.accept("ON"), p.accept("TEXTIMAGE_ON"):
+			p.anyWord()
+		default:
+			return
+		}
+	}
+}
+
+func (p *parser) alterTable(s *AlterTable) Statement {
+	p.accept("WITH", "CHECK")
+	switch {
+	case p.accept("ADD"):
+		s.AddColumns, s.AddConstraints = p.tableElements()
+	case p.accept("ALTER", "COLUMN"):
+		s.AlterColumn, s.AddConstraints = p.columnDef()
+	case p.accept("DROP", "COLUMN"):
+		s.IfExists, s.DropColumns = p.accept("IF", "EXISTS"), list(p, p.identifier)
+	case p.accept("DROP"):
+		p.accept("CONSTRAINT")
+		s.IfExists, s.DropConstraints = p.accept("IF", "EXISTS"), list(p, p.identifier)
+	default:
+		unsupported(p.tok.Pos, "ALTER TABLE, other than to add, drop or alter columns and constraints,")
+	}
+	return s
+}
+
+func (p *parser) index(s *CreateIndex) Statement {
+	p.acceptAny("CLUSTERED", "NONCLUSTERED")
+	p.expect("INDEX")
+	s.Name = p.identifier()
+	p.expect("ON")
+	s.Table, s.Columns = p.name(), p.keyColumns()
+	if p.accept("INCLUDE") {
+		p.identifiers()
+	}
+	s.Where = p.where()
+	p.storage()
+	return s
+}
+
+func (p *parser) drop() Statement {
+	verb := p.take()
+	s := &Drop{Pos: verb.Pos, Kind: p.acceptAny("TABLE", "VIEW", "PROC", "PROCEDURE", "INDEX", "DATABASE", "SCHEMA")}
+	switch s.Kind {
+	case "":
+		p.unsupportedObject(verb)
+	case "PROC":
+		s.Kind = "PROCEDURE"
+	}
+	s.IfExists = p.accept("IF", "EXISTS")
+	if s.Kind != "INDEX" {
+		s.Names = list(p, p.name)
+		return s
+	}
+	at, parts := p.tok.Pos, p.dotted()
+	if s.Index = parts[len(parts)-1]; len(parts) > 1 {
+		s.Names = []Name{nameOf(at, parts[:len(parts)-1])}
+	} else {
+		p.expect("ON")
+		s.Names = []Name{p.name()}
+	}
+	return s
+}

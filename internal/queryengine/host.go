@@ -1,0 +1,175 @@
+package queryengine
+
+import (
+	"context"
+	"time"
+
+	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// Host is what lies outside the engine, as one session's user may reach it.
+// Any part may be nil: a statement that needs it then fails, saying so.
+// The errors of a host are shown to the user, and can be caught in T-SQL.
+type Host struct {
+	Servers Servers
+	Links   Links
+	Events  EventLog
+	Actions Actions
+	Catalog Catalog
+	State   State
+}
+
+// Servers finds linked servers.
+type Servers interface {
+	// Server returns the server of that name, in any letter case, with the user's login.
+	// The host owns the source, and returns the same one until the definition changes.
+	Server(ctx context.Context, name string) (Server, error)
+	// ListServers describes every server. It may leave Source nil.
+	ListServers(ctx context.Context) ([]Server, error)
+	// OpenAdHoc opens a source that a query describes itself, as OPENROWSET does,
+	// if the user may. The session closes it.
+	OpenAdHoc(ctx context.Context, url, password string) (connector.Source, error)
+}
+
+// Server is a linked server.
+type Server struct {
+	Name    string
+	URL     string // without its password
+	Source  connector.Source
+	Options ServerOptions
+}
+
+// ServerOptions are those that sp_serveroption sets. The zero value is the default.
+type ServerOptions struct {
+	NoDataAccess         bool // refuse four-part names and OPENQUERY
+	NoRPCOut             bool // refuse EXEC … AT and remote procedures
+	CollationCompatible  bool // the server orders text as the engine does
+	LazySchemaValidation bool
+	ConnectTimeout       time.Duration
+	QueryTimeout         time.Duration
+}
+
+// Links changes linked servers, at once: the procedures that call it are refused within a transaction.
+type Links interface {
+	AddServer(ctx context.Context, name, url, password string) error
+	DropServer(ctx context.Context, name string) error
+	SetServerOptions(ctx context.Context, name string, options ServerOptions) error
+	// SetLogin adds or replaces a login.
+	SetLogin(ctx context.Context, server string, login Login) error
+	DropLogin(ctx context.Context, server, localUser string) error
+}
+
+// Login is the account under which a user reaches a server.
+type Login struct {
+	LocalUser      string // empty for every user who has no login of their own
+	User, Password string
+}
+
+// EventLog takes events at once, so that they survive a rollback.
+type EventLog interface {
+	LogEvent(ctx context.Context, event Event) error
+}
+
+// Event is what RAISERROR … WITH LOG and xp_logevent write.
+type Event struct {
+	Number, Severity int
+	Message          string
+	Database         string
+}
+
+// Actions starts tasks and sends mail. Within a transaction, each action is
+// checked when it is asked for and again before COMMIT, and then all are done together.
+type Actions interface {
+	// CheckAction reports why Act would refuse the action. It changes nothing.
+	CheckAction(ctx context.Context, action Action) error
+	// Act records all of the actions durably, or none. It waits for no run and no delivery.
+	Act(ctx context.Context, actions []Action) error
+}
+
+// Action is a *Start or a *Mail.
+type Action interface{ action() }
+
+// Start asks for a run of a task.
+type Start struct {
+	Task     string
+	FromStep string // empty for the first
+	Params   map[string]string
+}
+
+// Mail is a message from sp_send_dbmail or xp_sendmail.
+type Mail struct {
+	Channel       string   // @profile_name; empty for the default
+	To, Cc, Bcc   []string // addresses, or the names of operators
+	From, ReplyTo string
+	Subject, Body string
+	HTML          bool
+	Importance    string // "low", "normal" or "high"
+
+	// Results are those of @query, which has already run.
+	Results        []Result
+	AttachResults  bool // else they follow the body
+	AttachmentName string
+	Separator      string // between columns; empty if none was asked for
+	NoHeader       bool
+}
+
+func (*Start) action() {}
+func (*Mail) action()  {}
+
+// Result is a whole result set.
+type Result struct {
+	Columns []types.Column
+	Rows    [][]types.Value
+}
+
+// Catalog keeps the texts of views, procedures and messages.
+type Catalog interface {
+	// Object returns the object with that key, or nil. Queries ask for every local name, so it should be quick.
+	Object(ctx context.Context, key string) (*Object, error)
+	// Objects returns them all.
+	Objects(ctx context.Context) ([]Object, error)
+	// ChangeObjects removes the objects with the keys in drop, and adds or replaces those in put: all or none.
+	ChangeObjects(ctx context.Context, put []Object, drop []string) error
+}
+
+// Object is a record of the catalogue. A host stores it as it is, under its Key.
+type Object struct {
+	Key      string     `json:"key"`
+	Kind     ObjectKind `json:"kind"`
+	Database string     `json:"database,omitempty"`
+	Schema   string     `json:"schema,omitempty"`
+	Name     string     `json:"name"` // a message's is its number
+	Text     string     `json:"text"`
+
+	// The settings under which a view or procedure was created, and always runs.
+	QuotedIdentifierOff bool `json:"quoted_identifier_off,omitempty"`
+	AnsiNullsOff        bool `json:"ansi_nulls_off,omitempty"`
+
+	// Of a message.
+	Severity int  `json:"severity,omitempty"`
+	Logged   bool `json:"logged,omitempty"`
+}
+
+// ObjectKind says what an Object is.
+type ObjectKind string
+
+// The kinds of object.
+const (
+	ViewObject      ObjectKind = "view"
+	ProcedureObject ObjectKind = "procedure"
+	MessageObject   ObjectKind = "message"
+)
+
+// State shows Executive's own state as the tables of the schema "executive".
+type State interface {
+	// StateTable returns the table of that lower-case name, such as "runs", or nil if there is none.
+	StateTable(ctx context.Context, name string) (*Table, error)
+}
+
+// Table is a table that is computed when it is read.
+type Table struct {
+	Columns []types.Column
+	// Open may be called more than once. connector.RowsOf serves a small table.
+	Open func(ctx context.Context) (connector.Rows, error)
+}

@@ -1,0 +1,78 @@
+package notify
+
+import (
+	"time"
+
+	"github.com/executive-sql/executive/internal/store"
+)
+
+// A Notification is one message for one address, and what became of it.
+type Notification struct {
+	ID        uint64    `json:"id,string"`
+	CreatedAt time.Time `json:"created_at"`
+	Type      string    `json:"type"`
+	Title     string    `json:"title"`
+	Task      string    `json:"task,omitempty"`
+	Run       uint64    `json:"run,omitempty,string"`
+	Alert     string    `json:"alert,omitempty"`
+	Event     uint64    `json:"event,omitempty"`
+	Incident  string    `json:"incident,omitempty"`
+	Address
+	// Failsafe says that it went to a fail-safe operator for want of anyone else.
+	Failsafe bool `json:"failsafe,omitempty"`
+	// MessageID is what the receiver sees as webhook-id, or in Message-ID.
+	MessageID string `json:"message_id"`
+
+	State    State `json:"state"`
+	Attempts int   `json:"attempts"`
+	// Error is why the latest attempt failed.
+	Error string `json:"error,omitempty"`
+	// Failures are the latest attempts that failed, oldest first.
+	Failures []Failure `json:"failures,omitempty"`
+	// Channel is the account that it left through.
+	Channel       string    `json:"channel,omitempty"`
+	SentAt        time.Time `json:"sent_at,omitzero"`
+	NextAttemptAt time.Time `json:"next_attempt_at,omitzero"`
+}
+
+// A Failure is one attempt that did not succeed.
+type Failure struct {
+	Time  time.Time `json:"time"`
+	Error string    `json:"error"`
+}
+
+// A State is how far a notification has come.
+type State string
+
+// The states.
+const (
+	Pending State = "pending"
+	Sent    State = "sent"
+	Failed  State = "failed"
+)
+
+// A ticket is a notification's place in its address's queue.
+type ticket struct {
+	Notification uint64    `json:"notification"`
+	Incident     string    `json:"incident,omitempty"`
+	Since        time.Time `json:"since"`
+}
+
+var (
+	notifications = store.NewLog[Notification]("notifications")
+	// messages are keyed by the last of their notifications, whose ids are consecutive.
+	messages = store.NewLog[Message]("notification-messages")
+	// tickets are keyed by lane, then by a number that ascends.
+	tickets = store.NewLog[ticket]("notification-queue")
+	// unsent holds the ids of those that are pending or failed.
+	unsent = store.NewLog[struct{}]("notifications-unsent")
+	// byEvent is keyed by event, then by notification.
+	byEvent = store.NewLog[struct{}]("notifications-by-event")
+)
+
+// Changes is the table to watch for notifications that are added or change state.
+var Changes store.Named = notifications
+
+func messageKey(tx *store.Tx, notification uint64) store.Key {
+	return messages.First(tx, store.Range{After: store.ID(notification - 1)})
+}

@@ -110,14 +110,14 @@ func varying(t types.Type, length int) types.Type {
 	if t.Kind.IsFixed() {
 		t.Kind++
 	}
-	t.Length = length
+	t.Length, t.JSON = length, false
 	return t
 }
 
 // longest returns t at the greatest length that it can have without becoming max, unless it is max already.
 func longest(t types.Type) types.Type {
 	if t.Length == types.Max {
-		return t
+		return varying(t, types.Max)
 	}
 	return varying(t, t.Kind.MaxLength())
 }

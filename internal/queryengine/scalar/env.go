@@ -2,8 +2,6 @@ package scalar
 
 import (
 	"cmp"
-	"math/rand/v2"
-	"sync"
 	"time"
 )
 
@@ -18,13 +16,10 @@ type Env struct {
 	DateFormat string
 	// ConcatNullAsEmpty is SET CONCAT_NULL_YIELDS_NULL OFF. It is read by Resolve.
 	ConcatNullAsEmpty bool
+	// Message finds the text of a numbered message for FORMATMESSAGE.
+	Message func(number int) (text string, ok bool)
 
-	seeded *seededRandom
-}
-
-type seededRandom struct {
-	sync.Mutex
-	*rand.Rand
+	random generator
 }
 
 func (e *Env) now() time.Time {

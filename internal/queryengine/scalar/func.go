@@ -145,7 +145,10 @@ const many = 254
 
 var builtins = func() map[string]builtin {
 	all := map[string]builtin{}
-	for _, group := range []map[string]builtin{operators} {
+	for _, group := range []map[string]builtin{
+		operators, textFunctions, searchFunctions, mathFunctions, dateFunctions, datepartFunctions,
+		choiceFunctions, binaryFunctions, jsonFunctions, formatFunctions,
+	} {
 		maps.Copy(all, group)
 	}
 	return all
@@ -160,3 +163,6 @@ var (
 )
 
 func intValue(n int) types.Value { return types.NewInt(types.Int, int64(n)) }
+
+// truth returns the int 1 or 0 by which functions such as ISDATE answer.
+func truth(b bool) types.Value { return types.NewInt(types.Int, types.NewBit(b).Int()) }

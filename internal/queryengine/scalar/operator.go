@@ -19,7 +19,9 @@ var operators = map[string]builtin{
 	"=": comparison(false, true, false), "<>": comparison(true, false, true), "!=": comparison(true, false, true),
 	"<": comparison(true, false, false), "<=": comparison(true, true, false), "!>": comparison(true, true, false),
 	">": comparison(false, false, true), ">=": comparison(false, true, true), "!<": comparison(false, true, true),
-	"LIKE": {2, 3, bindLike},
+
+	"LIKE":         {2, 3, bindLike},
+	"AT TIME ZONE": {2, 2, bindAtTimeZone},
 }
 
 var operatorNames = map[string]string{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "modulo"}

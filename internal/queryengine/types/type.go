@@ -14,6 +14,8 @@ type Type struct {
 	Scale int
 	// Collation says which texts are equal. It is zero for other kinds.
 	Collation Collation
+	// JSON marks the text of JSON_QUERY and its kin, which other JSON embeds as it is rather than quoted.
+	JSON bool
 }
 
 // Limits of the types.

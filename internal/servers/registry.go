@@ -1,0 +1,210 @@
+package servers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/secret"
+	"github.com/executive-sql/executive/internal/store"
+)
+
+// A Registry opens servers by name, and keeps each open until its definition or its password changes.
+type Registry struct {
+	db      *store.DB
+	secrets *secret.Keeper
+	drivers connector.Drivers
+	ending  singleflight.Group
+
+	mu   sync.Mutex
+	open map[account]pool
+}
+
+// An account is a server under one of its logins.
+type account struct {
+	server uint64
+	login  string
+}
+
+type pool struct {
+	source   connector.Source
+	revision int
+	url      string
+	password string
+}
+
+// An Open is a server that is ready for use. The registry owns its source.
+type Open struct {
+	definition.Record[Server]
+	connector.Source
+}
+
+// New returns a registry of the servers in db.
+func New(db *store.DB, secrets *secret.Keeper, drivers connector.Drivers) *Registry {
+	return &Registry{db: db, secrets: secrets, drivers: drivers, open: map[account]pool{}}
+}
+
+// Open returns the named server under the user's login, or under its own if the user has none.
+// Sessions that a crash left on it are ended first.
+func (r *Registry) Open(ctx context.Context, name, user string) (Open, error) {
+	var record definition.Record[Server]
+	var hasStrays bool
+	err := r.db.View(func(tx *store.Tx) (err error) {
+		record, err = Definitions.Find(tx, name)
+		hasStrays = strays.Has(tx, store.Name(name))
+		return err
+	})
+	if err != nil {
+		return Open{}, err
+	}
+	if hasStrays {
+		err = r.endStrays(ctx, &record)
+	}
+	var source connector.Source
+	if err == nil {
+		source, err = r.source(&record, user)
+	}
+	if err != nil {
+		return Open{}, fmt.Errorf("server %q: %w", record.Name, err)
+	}
+	return Open{record, source}, nil
+}
+
+func (r *Registry) source(record *definition.Record[Server], user string) (connector.Source, error) {
+	key, login := account{server: record.ID}, Login{Password: record.Spec.Password}
+	for name, own := range record.Spec.Logins {
+		if store.Fold(name) == store.Fold(user) {
+			key.login, login = name, own
+		}
+	}
+	config, err := r.config(&record.Spec, login)
+	if err != nil {
+		return nil, err
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	old, wasOpen := r.open[key]
+	if wasOpen && (old.revision > record.Revision || old == pool{old.source, record.Revision, config.URL, config.Password}) {
+		return old.source, nil
+	}
+	source, err := r.drivers.Open(config)
+	if err != nil {
+		return nil, err
+	}
+	r.open[key] = pool{source, record.Revision, config.URL, config.Password}
+	// The old source is not closed, as a step may be about to use it. Its idle connections end by themselves.
+	return source, nil
+}
+
+func (r *Registry) config(s *Server, login Login) (connector.Config, error) {
+	address, urlErr := r.secrets.Reveal(s.URL)
+	password, passwordErr := r.secrets.Reveal(login.Password)
+	if err := errors.Join(urlErr, passwordErr); err != nil {
+		return connector.Config{}, err
+	}
+	if login.User != "" || s.URL.Public == "" {
+		u, err := connector.ParseURL(address)
+		if err != nil {
+			return connector.Config{}, err
+		}
+		if inURL, ok := u.User.Password(); ok {
+			_, _ = r.secrets.Reveal(secret.Literal(inURL)) // so that it is masked by itself too
+		}
+		if login.User != "" {
+			u.User = url.User(login.User)
+			address = u.String()
+		}
+	}
+	return connector.Config{
+		URL: address, Password: password, TLS: s.TLS, PoolSize: s.MaxSteps,
+		ConnectTimeout: time.Duration(s.ConnectTimeout), AllowFile: r.secrets.AllowFile,
+	}, nil
+}
+
+// OpenURL opens a source that is not defined as a server. The caller closes it.
+func (r *Registry) OpenURL(p auth.Principal, address, password string) (connector.Source, error) {
+	if err := p.Require(auth.Admin, "connect to a source that is not a defined server"); err != nil {
+		return nil, err
+	}
+	_, _ = r.secrets.Reveal(secret.Literal(password)) // so that it is masked
+	return r.drivers.Open(connector.Config{URL: address, Password: password, AllowFile: r.secrets.AllowFile})
+}
+
+// Test connects to a server and returns its product and version.
+func (r *Registry) Test(ctx context.Context, p auth.Principal, name string) (string, error) {
+	if err := p.Require(auth.Operator, "test a server"); err != nil {
+		return "", err
+	}
+	server, err := r.Open(ctx, name, p.Name)
+	if err != nil {
+		return "", r.unavailable(err)
+	}
+	version, err := server.Ping(ctx)
+	if err != nil {
+		return "", r.unavailable(fmt.Errorf("server %q: %w", server.Name, err))
+	}
+	return version, nil
+}
+
+// InstallHooks puts the request table and its procedures into a server's database.
+func (r *Registry) InstallHooks(ctx context.Context, p auth.Principal, name string) error {
+	if err := p.Require(auth.Admin, "install hooks"); err != nil {
+		return err
+	}
+	server, err := r.Open(ctx, name, "")
+	if err != nil {
+		return r.unavailable(err)
+	}
+	hooks, ok := server.Source.(connector.Hooks)
+	if !ok {
+		return fault.Invalid.Errorf("server %q cannot have hooks; SQL Server, PostgreSQL and MySQL can", server.Name)
+	}
+	if err := hooks.InstallHooks(ctx); err != nil {
+		return r.unavailable(fmt.Errorf("install hooks on server %q: %w", server.Name, err))
+	}
+	return r.db.Update(ctx, func(tx *store.Tx) error {
+		Hooked.Add(tx, store.Name(name))
+		return nil
+	})
+}
+
+// Hooked holds the names of the servers that hooks were installed on.
+var Hooked = store.NewTable[struct{}]("servers-hooked")
+
+func (r *Registry) unavailable(err error) error {
+	if fault.KindOf(err) != "" {
+		return err
+	}
+	return fault.Unavailable.Errorf("%s", r.secrets.Mask(err.Error()))
+}
+
+func (r *Registry) forget(server uint64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key := range r.open {
+		if key.server == server {
+			delete(r.open, key)
+		}
+	}
+}
+
+// Close closes every source.
+func (r *Registry) Close() (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, p := range r.open {
+		err = errors.Join(err, p.source.Close())
+	}
+	clear(r.open)
+	return err
+}

@@ -1,0 +1,132 @@
+package tasks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/executive-sql/executive/internal/tasks/step"
+)
+
+// maxError is how much of an error is kept in the history, in bytes. The output has the rest.
+const maxError = 4000
+
+// A result is how a step, or one server's part of it, ended.
+type result struct {
+	status    Status
+	why       string
+	value     string
+	lastLines string
+}
+
+func (r result) record(in *StepRun, now time.Time) {
+	if in.Status, in.FinishedAt = r.status, &now; r.status == Skipped {
+		in.Reason, in.Attempts = r.why, max(0, in.Attempts-1)
+	} else {
+		in.Error = r.why
+	}
+}
+
+// attempt tries the step until it succeeds or has no retries left.
+func (x *execution) attempt(ctx context.Context, spec *Step, call step.Call, part Part) result {
+	for try := 1; ; try++ {
+		x.mu.Lock()
+		progress := part.Of(&x.run)
+		call.Attempt, part.Attempt = progress.Attempts, progress.Attempts
+		x.mu.Unlock()
+		r := x.try(ctx, spec, call, part)
+		if r.status == Succeeded || try > spec.Retries || ctx.Err() != nil {
+			return r
+		}
+		if wait := spec.retryWait(try); wait > 0 {
+			x.progress(ctx, func() { progress.Error = r.why })
+			select {
+			case <-time.After(wait):
+			case <-ctx.Done():
+				return x.failure(ctx, ctx.Err())
+			}
+		}
+		x.progress(ctx, func() { progress.Attempts, progress.Error = progress.Attempts+1, "" })
+	}
+}
+
+// try makes one attempt. Its error ends its output, so that the log tells the story of every attempt.
+func (x *execution) try(ctx context.Context, spec *Step, call step.Call, part Part) result {
+	file := x.s.Output.Create(part.key(call.Run), x.s.Secrets.Known())
+	out := &lineEnder{w: file}
+	r := x.work(ctx, spec, call, out)
+	if r.status != Succeeded {
+		r.lastLines = file.Tail(failureLines)
+		_ = out.end() // the file reports its faults when it is closed
+		fmt.Fprintf(out, "Error: %s\n", r.why)
+	}
+	if err := file.Close(); err != nil {
+		slog.Error("some of a step's output was lost", "task", call.TaskName, "run", call.Run, "error", err)
+	}
+	return r
+}
+
+func (x *execution) work(ctx context.Context, spec *Step, call step.Call, out io.Writer) result {
+	if call.Spec.Server != "" {
+		if err := x.s.AwaitServer(ctx, call.Spec.Server, out); err != nil {
+			return x.failure(ctx, err)
+		}
+	}
+	if spec.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(spec.Timeout), ending{TimedOut, fmt.Sprintf("the step's timeout of %s passed", spec.Timeout)})
+		defer cancel()
+	}
+	value, err := x.s.runCall(ctx, call, out)
+	if err == nil && call.WantValue {
+		if err = checkValue(value); err != nil {
+			err = fmt.Errorf("the value for output %q %w", spec.Output, err)
+		}
+	}
+	if err != nil {
+		return x.failure(ctx, err)
+	}
+	return result{status: Succeeded, value: value}
+}
+
+// runCall keeps a runner's panic to its own step.
+func (s *Service) runCall(ctx context.Context, call step.Call, out io.Writer) (value string, err error) {
+	defer func() {
+		if why := recover(); why != nil {
+			slog.Error("a step panicked", "task", call.TaskName, "step", call.Step, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v", why)
+		}
+	}()
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	return s.runner(call.Spec.Kind()).Run(ctx, call, out)
+}
+
+func (s *Service) runner(kind step.Kind) step.Runner {
+	if kind == step.KindTask {
+		return subtaskRunner{s}
+	}
+	return s.Runners[kind]
+}
+
+// failure turns an error into a result. Once ctx has ended, its cause is the news, not what a driver made of it.
+func (x *execution) failure(ctx context.Context, err error) result {
+	var end ending
+	if errors.As(context.Cause(ctx), &end) {
+		return result{status: end.status, why: end.why}
+	}
+	return result{status: Failed, why: clip(x.s.Secrets.Mask(err.Error()))}
+}
+
+func clip(text string) string {
+	if len(text) > maxError {
+		text = text[:maxError] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}

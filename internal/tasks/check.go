@@ -1,0 +1,116 @@
+package tasks
+
+import (
+	"errors"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/schedule"
+)
+
+const maxSchedules = 100
+
+var paramName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,99}$`)
+
+func (s *Service) check(c *definition.Check, t, old *Task) {
+	switch {
+	case t.Enabled != nil:
+		t.setEnabled(*t.Enabled)
+	case old != nil:
+		t.Enabled = old.Enabled
+	default:
+		t.setEnabled(!t.StartDisabled)
+	}
+	t.StartDisabled = false
+
+	definition.OneOf(c.At("overlap"), &t.Overlap, Skip, Queue, Parallel, Replace)
+	checkRange(c.At("priority"), t.Priority, -maxPriority, maxPriority)
+	checkRange(c.At("keep", "runs"), t.Keep.Runs, 0, 10_000_000)
+	for name, value := range t.Params {
+		checkParamName(c.At("params", name), name)
+		c.At("params", name).Err(checkValue(value))
+	}
+	s.checkSchedules(c, t)
+	checkTriggers(c, t)
+	s.checkSteps(c, t)
+	s.Reporter.CheckNotify(c.At("notify"), t.Notify)
+}
+
+func checkRange(c *definition.Check, value, least, most int) {
+	if value < least || value > most {
+		c.Errorf("%d is not between %d and %d", value, least, most)
+	}
+}
+
+func checkParamName(c *definition.Check, name string) {
+	if !paramName.MatchString(name) {
+		c.Errorf("a parameter's name has letters, digits and _, and does not begin with a digit")
+	}
+}
+
+func (s *Service) checkSchedules(c *definition.Check, t *Task) {
+	if t.Timezone != "" {
+		if _, err := schedule.LoadZone(t.Timezone); err != nil {
+			c.At("timezone").Err(err)
+			return
+		}
+	}
+	if len(t.Schedules) > maxSchedules {
+		c.At("schedules").Errorf("a task has at most %d schedules", maxSchedules)
+		return
+	}
+	context := s.scheduleContext(c.Tx, t.Timezone, t.Schedules)
+	for i, spec := range t.Schedules {
+		c := c.At("schedules", i)
+		if spec.Calendar != "" {
+			c.At("calendar").Refer(Calendars.Noun(), spec.Calendar)
+			if _, ok := context.Calendars[spec.Calendar]; !ok {
+				continue
+			}
+		}
+		compiled, err := schedule.Compile(spec, context)
+		if reportScheduleError(c, err); err != nil || !spec.IsEnabled() || compiled.AtStartup() || compiled.WhenIdle() {
+			continue
+		}
+		if _, ok := compiled.Next(time.Now()); !ok {
+			c.Warnf("its last time has passed, so it will not fire")
+		}
+	}
+}
+
+func reportScheduleError(c *definition.Check, err error) {
+	if field, ok := errors.AsType[*schedule.FieldError](err); ok {
+		for key := range strings.SplitSeq(field.Field, ".") {
+			c = c.At(key)
+		}
+		err = field.Err
+	}
+	c.Err(err)
+}
+
+func checkTriggers(c *definition.Check, t *Task) {
+	for i := range t.After {
+		c.At("after", i).Refer(Definitions.Noun(), t.After[i].Task)
+		definition.OneOf(c.At("after", i, "on"), &t.After[i].On, "success", "failure", "completion")
+	}
+	if len(t.After) > 0 || slices.ContainsFunc(t.Steps, func(s Step) bool { return s.Task != nil }) {
+		c.Later(func() {
+			if loop := findLoop(c.Tx, c.Name); loop != nil {
+				c.Errorf("it would start itself: %s", strings.Join(loop, " → "))
+			}
+		})
+	}
+	for i, trigger := range t.OnFile {
+		c := c.At("on_file", i)
+		c.Require(auth.Admin, "watch the host's files")
+		if _, err := filepath.Match(trigger.Path, ""); err != nil || !filepath.IsAbs(trigger.Path) {
+			c.Errorf("%q is not an absolute path, with or without the wildcards *, ? and [ ]", trigger.Path)
+		}
+		c.AllowFile(trigger.Path)
+	}
+}

@@ -1,0 +1,172 @@
+package tasks
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// maxStepStarts ends a goto loop that never would.
+const maxStepStarts = 10_000
+
+// The reasons for which the flow itself skips a step.
+const (
+	notReached = "not reached"
+	jumpedOver = "jumped over"
+)
+
+// A flow decides which of a run's steps start next, and when the run is over. It does no work itself.
+type flow struct {
+	task *Task
+	run  *Run
+
+	running int
+	starts  int
+	// A goto waits until the branches that are running have ended.
+	jumpFrom, jumpTo int
+	jumping          bool
+	// outcome, once set, starts no more steps.
+	outcome     Status
+	lastFailure int
+	anyFailed   bool
+}
+
+func newFlow(task *Task, run *Run) *flow { return &flow{task: task, run: run, lastFailure: -1} }
+
+// waitsFor returns the positions of the steps that must end before step i starts.
+func (t *Task) waitsFor(i int) []int {
+	var before []int
+	if needs := t.Steps[i].Needs; needs != nil {
+		for _, name := range *needs {
+			before = append(before, t.stepIndex(name))
+		}
+		return before
+	}
+	// The nearest step above that waits for all above it stands for those too.
+	for j := i - 1; j >= 0; j-- {
+		if before = append(before, j); t.Steps[j].Needs == nil {
+			break
+		}
+	}
+	return before
+}
+
+// next marks the steps that can start as running, and returns their positions.
+func (f *flow) next(now time.Time) (started []int) {
+	if f.jumping && f.running == 0 && f.outcome == "" {
+		f.jump()
+	}
+	if f.jumping || f.outcome != "" {
+		return nil
+	}
+	for i := range f.run.Steps {
+		if s := &f.run.Steps[i]; s.Status == Queued && f.isFree(i) {
+			if f.starts++; f.starts > maxStepStarts {
+				f.end(Failed, i, fmt.Sprintf("goto has led to more than %d steps in one run", maxStepStarts))
+				break
+			}
+			*s = StepRun{Name: s.Name, Status: Running, Attempts: s.Attempts + 1, StartedAt: &now, Servers: s.Servers}
+			f.running++
+			started = append(started, i)
+		}
+	}
+	return started
+}
+
+func (f *flow) isFree(i int) bool {
+	open := func(s StepRun) bool { return !s.Status.Ended() }
+	if f.task.Steps[i].Needs == nil {
+		return !slices.ContainsFunc(f.run.Steps[:i], open)
+	}
+	return !slices.ContainsFunc(f.task.waitsFor(i), func(j int) bool { return open(f.run.Steps[j]) })
+}
+
+// ended follows the action of step i, whose final status is in the run.
+func (f *flow) ended(i int) {
+	f.running--
+	spec, result := &f.task.Steps[i], &f.run.Steps[i]
+	action := Next
+	switch result.Status {
+	case Succeeded:
+		action = cmp.Or(spec.OnSuccess, Next)
+	case Failed, TimedOut:
+		action, f.lastFailure, f.anyFailed = cmp.Or(spec.OnFailure, Fail), i, true
+	}
+	target, isGoto := action.Target()
+	switch {
+	case isGoto && f.jumping && f.jumpTo != f.task.stepIndex(target):
+		f.end(Failed, i, fmt.Sprintf("it goes to %q while another branch goes to %q", target, f.task.Steps[f.jumpTo].Name))
+	case isGoto:
+		f.jumping, f.jumpFrom, f.jumpTo = true, max(i, f.jumpFrom), f.task.stepIndex(target)
+	case action == Succeed:
+		f.outcome = cmp.Or(f.outcome, Succeeded)
+	case action == Fail && f.lastFailure >= 0 && f.run.Steps[f.lastFailure].Error != "":
+		// After a clean-up step, the news is still the failure that led to it.
+		failed := f.run.Steps[f.lastFailure]
+		f.end(failed.Status, f.lastFailure, failed.Error)
+	case action == Fail:
+		f.end(Failed, i, "the step succeeded, and its on_success is fail")
+	}
+}
+
+func (f *flow) jump() {
+	for i := range f.run.Steps {
+		s := &f.run.Steps[i]
+		switch {
+		case i < f.jumpTo && s.Status == Queued:
+			s.Status, s.Reason = Skipped, jumpedOver
+		case i >= f.jumpTo && i <= f.jumpFrom, i == f.jumpTo && s.Status == Skipped:
+			s.reset()
+		}
+	}
+	f.jumping, f.jumpFrom = false, 0
+}
+
+// reset makes a step ready to run again. Its attempts go on counting, as they name its output.
+func (s *StepRun) reset() {
+	*s = StepRun{Name: s.Name, Status: Queued, Attempts: s.Attempts, Servers: s.Servers}
+	for i := range s.Servers {
+		s.Servers[i].reset()
+	}
+}
+
+// end settles the run's outcome, unless a worse one is settled. i is the step to blame, or -1.
+func (f *flow) end(status Status, i int, why string) {
+	if f.outcome != "" && f.outcome != Succeeded {
+		return
+	}
+	f.outcome, f.run.Error = status, why
+	if i >= 0 {
+		f.run.FailedStep = f.run.Steps[i].Name
+	}
+}
+
+// close gives the run its final status, once nothing is running.
+func (f *flow) close(now time.Time) {
+	f.run.close(cmp.Or(f.outcome, Succeeded), now)
+	f.run.StepFailed = f.anyFailed && f.run.Status == Succeeded
+}
+
+// close ends the run, and with it whatever steps have not ended.
+func (r *Run) close(status Status, now time.Time) {
+	r.Status, r.FinishedAt, r.Reason = status, &now, ""
+	closeSteps(r.Steps, status, r.Error)
+}
+
+func closeSteps(steps []StepRun, status Status, why string) {
+	for i := range steps {
+		switch s := &steps[i]; s.Status {
+		case Queued:
+			s.Status, s.Reason = Skipped, notReached
+		case Running:
+			s.Status, s.Error = status, why
+		}
+		closeSteps(steps[i].Servers, status, why)
+	}
+}
+
+// hasMore reports whether the flow would start another step.
+func (f *flow) hasMore() bool {
+	return f.outcome == "" && (f.jumping || slices.ContainsFunc(f.run.Steps, func(s StepRun) bool { return s.Status == Queued }))
+}

@@ -1,0 +1,99 @@
+package tasks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/executive-sql/executive/internal/store"
+	"github.com/executive-sql/executive/internal/tasks/step"
+)
+
+const defaultAtOnce = 4
+
+// runOnGroup runs step i on each of its servers, a few at a time. One that fails holds back no other.
+func (x *execution) runOnGroup(ctx context.Context, i int, call step.Call) result {
+	spec := &x.task.Spec.Steps[i]
+	names, err := store.Read(x.s.DB, func(tx *store.Tx) ([]string, error) { return x.s.serversOf(tx, spec), nil })
+	if err == nil && len(names) == 0 {
+		err = fmt.Errorf("no server is in the group %q", spec.Group)
+	}
+	if err != nil {
+		return x.failure(ctx, err)
+	}
+
+	members := make([]StepRun, len(names))
+	x.mu.Lock()
+	settled := x.run.Steps[i].Servers // by the run that this one repeats, or before a goto
+	for j, name := range names {
+		members[j] = StepRun{Name: name, Status: Queued}
+		if k := slices.IndexFunc(settled, func(s StepRun) bool { return strings.EqualFold(s.Name, name) }); k >= 0 {
+			members[j] = settled[k]
+		}
+	}
+	x.run.Steps[i].Servers = members
+	x.mu.Unlock()
+
+	results := make([]result, len(members))
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(spec.AtOnce, defaultAtOnce))
+	for j := range members {
+		member, call := &members[j], call
+		if member.Status != Queued {
+			continue
+		}
+		call.Spec.Server = member.Name
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return nil
+			}
+			x.progress(ctx, func() { member.Status, member.Attempts, member.StartedAt = Running, member.Attempts+1, new(time.Now()) })
+			results[j] = x.attempt(ctx, spec, call, Part{Step: i, Member: j + 1})
+			x.progress(ctx, func() { results[j].record(member, time.Now()) })
+			return nil
+		})
+	}
+	_ = group.Wait() // the outcomes are in members
+
+	var failed []StepRun
+	var lastLines string
+	for j, member := range members {
+		if member.Status != Succeeded && member.Status != Skipped {
+			failed, lastLines = append(failed, member), cmp.Or(lastLines, results[j].lastLines)
+		}
+	}
+	if len(failed) == 0 {
+		return result{status: Succeeded}
+	}
+	r := x.failure(ctx, groupError(failed, len(members)))
+	r.lastLines = lastLines
+	return r
+}
+
+func groupError(failed []StepRun, of int) error {
+	names := make([]string, len(failed))
+	for i, member := range failed {
+		names[i] = member.Name
+	}
+	return fmt.Errorf("%d of %d servers failed (%s); %s: %s", len(failed), of, strings.Join(names, ", "), failed[0].Name, failed[0].Error)
+}
+
+// serversOf returns the servers of a group step, each once.
+func (s *Service) serversOf(tx *store.Tx, spec *Step) (names []string) {
+	all := slices.Clone(spec.Servers)
+	if spec.Group != "" {
+		all = append(all, s.World.Group(tx, spec.Group)...)
+	}
+	seen := map[string]bool{}
+	for _, name := range all {
+		if !seen[store.Fold(name)] {
+			seen[store.Fold(name)], names = true, append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,63 @@
+package tasks
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The parameters that the daemon fills, in a task that declares them. A task with on_file has fileParam without declaring it.
+const (
+	scheduledAtParam = "scheduled_at"
+	runIDParam       = "run_id"
+	fileParam        = "file"
+)
+
+// paramNames returns the parameters that steps can use: those declared, and steps' outputs.
+func (t *Task) paramNames() []string {
+	names := slices.Sorted(maps.Keys(t.Params))
+	add := func(name string) {
+		if name != "" && !slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
+			names = append(names, name)
+		}
+	}
+	if len(t.OnFile) > 0 {
+		add(fileParam)
+	}
+	for _, s := range t.Steps {
+		add(s.Output)
+	}
+	return names
+}
+
+// startingParams returns the values that a run begins with: those it was given, else the defaults.
+func (t *Task) startingParams(run *Run, zone *time.Location) map[string]string {
+	params := map[string]string{}
+	for _, name := range t.paramNames() {
+		value, given := run.Params[name]
+		fallback, declared := t.Params[name]
+		switch {
+		case strings.EqualFold(name, runIDParam) && (!given || run.RerunOf != 0):
+			value = strconv.FormatUint(run.ID, 10)
+		case given:
+		case strings.EqualFold(name, scheduledAtParam):
+			value = run.dueAt().In(zone).Format(time.RFC3339)
+		case declared:
+			value = fallback
+		default:
+			continue
+		}
+		params[name] = value
+	}
+	return params
+}
+
+// dueAt is the scheduled time, or for a run without one, when it was asked for.
+func (r *Run) dueAt() time.Time {
+	if r.ScheduledAt != nil {
+		return *r.ScheduledAt
+	}
+	return r.QueuedAt
+}

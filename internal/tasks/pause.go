@@ -1,0 +1,176 @@
+package tasks
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/store"
+)
+
+// A Pause holds back runs until it ends by itself. Due times within it are skipped, and requests wait.
+type Pause struct {
+	Target
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+	By    string    `json:"by"`
+}
+
+// A Target is what is paused: a task, the steps on a server, or with neither, everything.
+type Target struct {
+	Task   string `json:"task,omitempty"`
+	Server string `json:"server,omitempty"`
+}
+
+var pauses = store.NewTable[Pause]("pauses")
+
+func (t Target) key() store.Key { return store.Name(t.Task).Name(t.Server) }
+
+func (t Target) String() string {
+	switch {
+	case t.Task != "":
+		return fmt.Sprintf("task %q", t.Task)
+	case t.Server != "":
+		return fmt.Sprintf("server %q", t.Server)
+	}
+	return "everything"
+}
+
+func (p Pause) String() string {
+	return fmt.Sprintf("%s paused %s until %s", p.By, p.Target, p.Until.Format(time.RFC3339))
+}
+
+// Pause pauses the target until the given time, in place of any pause that it has. Runs in progress carry on.
+func (s *Service) Pause(ctx context.Context, p auth.Principal, target Target, until time.Time) (Pause, error) {
+	if err := p.Require(auth.Operator, "pause tasks"); err != nil {
+		return Pause{}, err
+	}
+	pause := Pause{Target: target, Since: time.Now(), Until: until, By: p.Name}
+	if !until.After(pause.Since) {
+		return Pause{}, fault.Invalid.Errorf("a pause must end in the future, not at %s", until.Format(time.RFC3339))
+	}
+	return store.Write(ctx, s.DB, func(tx *store.Tx) (_ Pause, err error) {
+		switch {
+		case target.Task != "" && target.Server != "":
+			err = fault.Invalid.Errorf("pause a task or a server, not both")
+		case target.Task != "":
+			_, err = Definitions.Find(tx, target.Task)
+		case target.Server != "":
+			err = s.World.FindServer(tx, target.Server)
+		}
+		if err != nil {
+			return Pause{}, err
+		}
+		pauses.Put(tx, target.key(), pause)
+		tx.AfterCommit(s.timer.Poke)
+		return pause, nil
+	})
+}
+
+// Resume ends the target's pause early. The empty target ends every pause.
+func (s *Service) Resume(ctx context.Context, p auth.Principal, target Target) ([]Pause, error) {
+	if err := p.Require(auth.Operator, "resume tasks"); err != nil {
+		return nil, err
+	}
+	return store.Write(ctx, s.DB, func(tx *store.Tx) ([]Pause, error) {
+		if target != (Target{}) && !pauses.Has(tx, target.key()) {
+			return nil, fault.NotFound.Errorf("%s is not paused", target)
+		}
+		return s.lift(tx, func(p Pause) bool { return target == Target{} || string(p.key()) == string(target.key()) }), nil
+	})
+}
+
+// Pauses lists the pauses in force.
+func (s *Service) Pauses(p auth.Principal) ([]Pause, error) {
+	if err := p.Require(auth.Viewer, "read pauses"); err != nil {
+		return nil, err
+	}
+	return store.Read(s.DB, func(tx *store.Tx) ([]Pause, error) {
+		all := []Pause{}
+		for _, pause := range pauses.Scan(tx, store.Range{}) {
+			all = append(all, pause)
+		}
+		return all, nil
+	})
+}
+
+// endPauses lifts the pauses whose time has come, and returns when the next one ends.
+func (s *Service) endPauses(tx *store.Tx, now time.Time) (next time.Time) {
+	s.lift(tx, func(p Pause) bool {
+		if p.Until.After(now) {
+			next = earliest(next, p.Until)
+		}
+		return !p.Until.After(now)
+	})
+	return next
+}
+
+// lift removes the chosen pauses, and lets the runs that waited for them go on.
+func (s *Service) lift(tx *store.Tx, chosen func(Pause) bool) []Pause {
+	lifted := []Pause{}
+	for key, pause := range pauses.Scan(tx, store.Range{}) {
+		if chosen(pause) {
+			pauses.Delete(tx, key)
+			lifted = append(lifted, pause)
+		}
+	}
+	for after := store.Key(nil); len(lifted) > 0; {
+		key := waitingRuns.First(tx, store.Range{After: after})
+		if key == nil {
+			break
+		}
+		st := loadState(tx, key.FirstID())
+		if task, ok := Definitions.Lookup(tx, st.Name); ok {
+			s.advance(tx, &task, st)
+			st.save(tx)
+		}
+		after = store.ID(st.ID + 1)
+	}
+	return lifted
+}
+
+// pauseOf returns a pause that holds the task back. A server's pause holds the
+// tasks that name it as a step's server; other steps wait in AwaitServer.
+func pauseOf(tx *store.Tx, task *Record) (Pause, bool) {
+	if pauses.First(tx, store.Range{}) == nil {
+		return Pause{}, false
+	}
+	targets := []Target{{}, {Task: task.Name}}
+	for _, s := range task.Spec.Steps {
+		if s.Server != "" {
+			targets = append(targets, Target{Server: s.Server})
+		}
+	}
+	for _, target := range targets {
+		if pause, ok := pauses.Get(tx, target.key()); ok {
+			return pause, true
+		}
+	}
+	return Pause{}, false
+}
+
+// AwaitServer returns once the server is not paused, and tells out if it has to wait.
+func (s *Service) AwaitServer(ctx context.Context, server string, out io.Writer) error {
+	changed, stop := s.DB.Watch(pauses)
+	defer stop()
+	for told := false; ; told = true {
+		pause, err := store.Read(s.DB, func(tx *store.Tx) (Pause, error) {
+			pause, _ := pauses.Get(tx, Target{Server: server}.key())
+			return pause, nil
+		})
+		if err != nil || pause.Until.IsZero() {
+			return err
+		}
+		if !told {
+			fmt.Fprintf(out, "Waiting: %s\n", pause)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package tasks
+
+import (
+	"time"
+
+	"github.com/executive-sql/executive/internal/store"
+)
+
+// A queued run stands in one of two lines. It is waiting while its task is
+// running or paused, and ready when it needs only one of the daemon's slots.
+var (
+	waitingRuns = store.NewTable[struct{}]("runs-waiting") // by task, then run
+	readyRuns   = store.NewTable[struct{}]("runs-ready")   // by priority, then run
+	slotsInUse  = store.NewValue[int]("slots-in-use")
+)
+
+const maxPriority = 1000
+
+// submit adds a run to its task, starts it if nothing holds it back, and saves the state.
+func (s *Service) submit(tx *store.Tx, task *Record, st *state, run *Run) {
+	addRun(tx, st, run)
+	run.Status = Queued
+	if run.Reason = holdReason(tx, task, st); run.Reason == "" && st.Waiting > 0 {
+		run.Reason = "earlier runs of the task are waiting"
+	}
+	if run.Reason != "" {
+		st.wait(tx, run.ID)
+		saveRun(tx, run, "")
+	} else {
+		s.activate(tx, task, st, run, "")
+	}
+	st.save(tx)
+}
+
+// holdReason says why no run of the task may start now, or returns "".
+func holdReason(tx *store.Tx, task *Record, st *state) string {
+	if pause, ok := pauseOf(tx, task); ok {
+		return pause.String()
+	}
+	if len(st.Active) > 0 && task.Spec.Overlap != Parallel {
+		return "the task is running"
+	}
+	return ""
+}
+
+func (st *state) wait(tx *store.Tx, run uint64) {
+	waitingRuns.Add(tx, store.ID(st.ID).ID(run))
+	st.Waiting++
+}
+
+// activate gives a queued run its task's turn, and a slot if there is one.
+func (s *Service) activate(tx *store.Tx, task *Record, st *state, run *Run, was Status) {
+	st.Active = append(st.Active, run.ID)
+	// A run that another waits for takes no account of slots, or parents could hold them all.
+	if s.isLive(run.Parent) || (s.hasSlot(tx) && readyRuns.First(tx, store.Range{}) == nil) {
+		s.begin(tx, task, run, was)
+		return
+	}
+	run.Reason = "waiting for a free slot"
+	readyRuns.Add(tx, store.ID(uint64(maxPriority-task.Spec.Priority)).ID(run.ID))
+	saveRun(tx, run, was)
+}
+
+func (s *Service) hasSlot(tx *store.Tx) bool {
+	return !s.since.IsZero() && slotsInUse.Get(tx) < s.MaxRuns
+}
+
+// advance activates the task's waiting runs, as far as its turn allows. The caller saves the state.
+func (s *Service) advance(tx *store.Tx, task *Record, st *state) {
+	if st.Waiting == 0 {
+		return
+	}
+	for key, run := range runsIn(tx, waitingRuns, store.Range{Prefix: store.ID(st.ID)}) {
+		if holdReason(tx, task, st) != "" {
+			return
+		}
+		waitingRuns.Delete(tx, key)
+		st.Waiting--
+		s.activate(tx, task, st, &run, Queued)
+	}
+}
+
+// dispatch gives the free slots to ready runs, highest priority first.
+func (s *Service) dispatch(tx *store.Tx) error {
+	for s.hasSlot(tx) {
+		key := readyRuns.First(tx, store.Range{})
+		if key == nil {
+			break
+		}
+		readyRuns.Delete(tx, key)
+		run, ok := runs.Get(tx, store.ID(key.LastID()))
+		if !ok || run.Status != Queued {
+			continue // it was stopped while it stood in line
+		}
+		task, err := Definitions.Find(tx, run.Task)
+		if err != nil {
+			return err
+		}
+		if pause, paused := pauseOf(tx, &task); paused {
+			st := loadState(tx, task.ID)
+			st.release(run.ID)
+			st.wait(tx, run.ID)
+			st.save(tx)
+			run.Reason = pause.String()
+			saveRun(tx, &run, Queued)
+			continue
+		}
+		s.begin(tx, &task, &run, Queued)
+	}
+	return nil
+}
+
+// begin records the run and its first steps as running, and sets them going once that is on disk.
+func (s *Service) begin(tx *store.Tx, task *Record, run *Run, was Status) {
+	now := time.Now()
+	run.Status, run.StartedAt, run.Revision, run.Reason = Running, &now, task.Revision, ""
+	run.Params = task.Spec.startingParams(run, s.zoneOf(&task.Spec))
+	steps, err := task.Spec.plannedSteps(run)
+	run.Steps = steps
+
+	x := s.newExecution(task, *run)
+	if err != nil {
+		x.flow.end(Failed, -1, err.Error())
+	}
+	first := x.flow.next(now)
+	copy(run.Steps, x.run.Steps)
+
+	slotsInUse.Put(tx, slotsInUse.Get(tx)+1)
+	saveRun(tx, run, was)
+	tx.AfterCommit(func() { s.launch(x, first) })
+}

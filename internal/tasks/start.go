@@ -1,0 +1,158 @@
+package tasks
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/secret"
+	"github.com/executive-sql/executive/internal/store"
+	"github.com/executive-sql/executive/internal/tasks/step"
+)
+
+const (
+	// maxWaiting is how many runs may wait for one task.
+	maxWaiting = 100_000
+	maxKey     = 256
+)
+
+// A Request asks for a run.
+type Request struct {
+	Task string
+	// Params must all be declared by the task. Offers are taken only if they are.
+	Params, Offers map[string]string
+	FromStep       string
+	// Key makes the request idempotent: for a day, the same key gives the same run.
+	Key string
+	// Trigger is ByRequest unless set.
+	Trigger Trigger
+	// Cause names the alerts that led to the request.
+	Cause []string
+
+	parent uint64
+}
+
+var runsByKey = store.NewTable[keyedRun]("runs-by-key")
+
+// A keyedRun is the run that an idempotency key made, and what was asked for.
+type keyedRun struct {
+	Run      uint64            `json:"run"`
+	Params   map[string]string `json:"params,omitempty"`
+	FromStep string            `json:"from_step,omitempty"`
+}
+
+// Start asks for a run, and returns it once it is on disk.
+func (s *Service) Start(ctx context.Context, p auth.Principal, r Request) (Run, error) {
+	return store.Write(ctx, s.DB, func(tx *store.Tx) (Run, error) { return s.StartIn(tx, p, r) })
+}
+
+// StartIn is Start inside the caller's transaction. An error that has a
+// fault.Kind is a refusal, after which nothing has been written.
+func (s *Service) StartIn(tx *store.Tx, p auth.Principal, r Request) (Run, error) {
+	if err := p.Require(auth.Operator, "start a task"); err != nil {
+		return Run{}, err
+	}
+	task, err := Definitions.Find(tx, r.Task)
+	if err != nil {
+		return Run{}, err
+	}
+	run := Run{Trigger: r.Trigger, StartedBy: p.Name, FromStep: r.FromStep, Key: r.Key, Cause: r.Cause, Parent: r.parent}
+	if run.Trigger == "" {
+		run.Trigger = ByRequest
+	}
+	if run.Params, err = bindParams(&task, r); err != nil {
+		return Run{}, err
+	}
+	if len(r.Key) > maxKey {
+		return Run{}, fault.Invalid.Errorf("an idempotency key has at most %d bytes", maxKey)
+	}
+	key, asked := store.ID(task.ID).Text(r.Key), keyedRun{Params: maps.Clone(run.Params), FromStep: r.FromStep}
+	if first, ok := runsByKey.Get(tx, key); ok {
+		if !maps.Equal(first.Params, asked.Params) || first.FromStep != asked.FromStep {
+			return Run{}, fault.Conflict.Errorf("the idempotency key was used for run %d, with other parameters", first.Run)
+		}
+		return findRun(tx, first.Run)
+	}
+	if err := carryOutputs(tx, &task, &run); err != nil {
+		return Run{}, err
+	}
+	if run, err = s.request(tx, &task, run); err == nil && r.Key != "" {
+		asked.Run = run.ID
+		runsByKey.Put(tx, key, asked)
+	}
+	return run, err
+}
+
+// request adds a run that waits its turn.
+func (s *Service) request(tx *store.Tx, task *Record, run Run) (Run, error) {
+	if _, err := task.Spec.plannedSteps(&run); err != nil {
+		return Run{}, err
+	}
+	st := loadState(tx, task.ID)
+	if st.Waiting >= maxWaiting {
+		return Run{}, fault.Unavailable.Errorf("task %q already has %d runs waiting, which is the limit", task.Name, st.Waiting)
+	}
+	s.submit(tx, task, st, &run)
+	return run, nil
+}
+
+// bindParams returns the request's parameters under their declared names.
+func bindParams(task *Record, r Request) (map[string]string, error) {
+	declared, bound := task.Spec.paramNames(), map[string]string{}
+	spelling := func(name string) string {
+		name = strings.TrimPrefix(name, "@")
+		if i := slices.IndexFunc(declared, func(d string) bool { return strings.EqualFold(d, name) }); i >= 0 {
+			return declared[i]
+		}
+		return ""
+	}
+	for name, value := range r.Offers {
+		if name = spelling(name); name != "" {
+			bound[name] = strings.ReplaceAll(strings.ToValidUTF8(value[:min(len(value), step.MaxValue)], "?"), "\x00", "?")
+		}
+	}
+	for name, value := range r.Params {
+		if spelling(name) == "" {
+			return nil, fault.Invalid.Errorf("task %q has no parameter %q%s", task.Name, name, fault.Suggest(name, slices.Values(declared)))
+		}
+		if err := checkValue(value); err != nil {
+			return nil, fault.Invalid.Errorf("parameter %q %w", name, err)
+		}
+		bound[spelling(name)] = value
+	}
+	return bound, nil
+}
+
+// checkValue refuses what neither SQL nor an environment variable would carry unchanged.
+func checkValue(value string) error {
+	switch {
+	case len(value) > step.MaxValue:
+		return fault.Invalid.Errorf("is longer than the limit of %d KB", step.MaxValue>>10)
+	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
+		return fault.Invalid.Errorf("is not UTF-8 text, or holds a zero byte")
+	}
+	return nil
+}
+
+// carryOutputs gives a run that begins at a later step the values that the steps before it produced last time.
+func carryOutputs(tx *store.Tx, task *Record, run *Run) error {
+	var last Run
+	for _, s := range task.Spec.Steps[:max(0, task.Spec.stepIndex(run.FromStep))] {
+		if _, given := run.Params[s.Output]; given || s.Output == "" {
+			continue
+		}
+		if outcome := loadState(tx, task.ID).Last; outcome != nil && last.ID == 0 {
+			last, _ = runs.Get(tx, store.ID(outcome.Run))
+		}
+		value, ok := last.Params[s.Output]
+		if !ok || strings.Contains(value, secret.Masked) {
+			return fault.Invalid.Errorf("step %q would be passed over, and the last run has no value for its output %q; give it as a parameter", s.Name, s.Output)
+		}
+		run.Params[s.Output] = value
+	}
+	return nil
+}

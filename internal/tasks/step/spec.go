@@ -1,0 +1,156 @@
+package step
+
+import (
+	"fmt"
+	"regexp"
+
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/secret"
+)
+
+// A Kind is the key that says what a step does.
+type Kind string
+
+// The kinds of step.
+const (
+	KindSQL  Kind = "sql"
+	KindExec Kind = "exec"
+	KindHTTP Kind = "http"
+	KindMail Kind = "mail"
+	KindTask Kind = "task"
+)
+
+// A Spec is what a step does. It has the key of exactly one kind.
+type Spec struct {
+	// SQL is in the server's own dialect, or without a server, T-SQL for the built-in engine.
+	SQL      string `json:"sql,omitempty"`
+	Server   string `json:"server,omitempty"`
+	Database string `json:"database,omitempty"`
+
+	Exec *Command `json:"exec,omitempty"`
+	Dir  string   `json:"dir,omitempty"`
+	Env  Settings `json:"env,omitempty"`
+
+	HTTP *Request `json:"http,omitempty"`
+	Mail *Mail    `json:"mail,omitempty"`
+	Task *Subtask `json:"task,omitempty"`
+}
+
+// Kinds returns the kinds whose key is written.
+func (s Spec) Kinds() (kinds []Kind) {
+	for _, k := range []struct {
+		kind    Kind
+		written bool
+	}{
+		{KindSQL, s.SQL != ""}, {KindExec, s.Exec != nil}, {KindHTTP, s.HTTP != nil},
+		{KindMail, s.Mail != nil}, {KindTask, s.Task != nil},
+	} {
+		if k.written {
+			kinds = append(kinds, k.kind)
+		}
+	}
+	return kinds
+}
+
+// Kind returns the kind of a step that has been checked.
+func (s Spec) Kind() Kind { return s.Kinds()[0] }
+
+// A Command is a line for the shell, or a program and its arguments.
+type Command struct {
+	Shell string   `json:"shell,omitempty"`
+	Argv  []string `json:"argv,omitempty"`
+}
+
+// ParseShort reads a line for the shell.
+func (c *Command) ParseShort(text string) error { c.Shell = text; return nil }
+
+// Short returns the line for the shell.
+func (c Command) Short() (string, bool) { return c.Shell, c.Shell != "" }
+
+// List returns the program and its arguments.
+func (c *Command) List() *[]string { return &c.Argv }
+
+// A Request is an HTTP call.
+type Request struct {
+	URL     secret.Value `json:"url,omitzero"`
+	Method  string       `json:"method,omitempty"`
+	Headers Settings     `json:"headers,omitempty"`
+	Body    string       `json:"body,omitempty"`
+	// SendParams names parameters to send, as the query of a GET and otherwise as a JSON body.
+	SendParams []string `json:"send_params,omitempty"`
+	// Expect lists the statuses that succeed, in place of all 2xx.
+	Expect []int `json:"expect,omitempty"`
+}
+
+// ParseShort reads a URL to GET.
+func (r *Request) ParseShort(text string) error { return r.URL.ParseShort(text) }
+
+// Short reports that a request is always written in full.
+func (Request) Short() (string, bool) { return "", false }
+
+// A Mail is a message, with a query's rows in it or attached to it.
+type Mail struct {
+	// To, CC and BCC hold addresses or the names of operators.
+	To      []string `json:"to,omitempty"`
+	CC      []string `json:"cc,omitempty"`
+	BCC     []string `json:"bcc,omitempty"`
+	Subject string   `json:"subject,omitempty"`
+	Body    string   `json:"body,omitempty"`
+	HTML    bool     `json:"html,omitempty"`
+	Channel string   `json:"channel,omitempty"`
+	// Query runs on the step's server, or without one on the built-in engine.
+	Query string `json:"query,omitempty"`
+	// Attach is the name of a CSV file that takes the rows in place of the body.
+	Attach string `json:"attach,omitempty"`
+	// SendEmpty sends the mail even when the query has no rows.
+	SendEmpty bool `json:"send_empty,omitempty"`
+}
+
+// A Subtask starts another task.
+type Subtask struct {
+	Name   string            `json:"name,omitempty"`
+	Params map[string]string `json:"params,omitempty"`
+	// Wait, true unless written, makes the other run's outcome the step's.
+	Wait *bool `json:"wait,omitempty"`
+}
+
+// ParseShort reads the task's name.
+func (s *Subtask) ParseShort(text string) error { s.Name = text; return nil }
+
+// Short returns the task's name, if nothing else is set.
+func (s Subtask) Short() (string, bool) { return s.Name, len(s.Params) == 0 && s.Wait == nil }
+
+// Settings are environment variables or HTTP headers, any of which may be a secret.
+type Settings map[string]secret.Value
+
+var sensitiveName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|auth|cookie|credential|signature`)
+
+// Check seals the literals whose names or values suggest a secret, and leaves
+// the others readable. address is where they are sent.
+func (s Settings) Check(c *definition.Check, address string) {
+	for name, value := range s {
+		if text := value.Literal(); !sensitiveName.MatchString(name) && !HoldsCredential(text) && text != "" {
+			value = secret.Value{Public: text}
+		}
+		c.At(name).Secret(&value, address)
+		s[name] = value
+	}
+}
+
+var credential = regexp.MustCompile(`(?i)://[^/\s]*:[^/\s]*@|(^|[?&; ])[\w-]*(password|pwd|secret|token|key|sig|signature|code)=`)
+
+// HoldsCredential reports whether a URL or connection string has a password or key in it.
+func HoldsCredential(text string) bool { return credential.MatchString(text) }
+
+// Reveal returns the settings' texts.
+func (s Settings) Reveal(secrets *secret.Keeper) (map[string]string, error) {
+	texts := make(map[string]string, len(s))
+	for name, value := range s {
+		text, err := secrets.Reveal(value)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		texts[name] = text
+	}
+	return texts, nil
+}

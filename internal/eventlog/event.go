@@ -26,8 +26,13 @@ const (
 	SourceServer = "server" // an error or logged message of a step on a server
 	SourceHook   = "hook"   // a request from inside a database
 	SourceAPI    = "api"    // the default for events from outside
-	SourceDaemon = "daemon"
+	SourceDaemon = "daemon" // Executive's own troubles
+	SourceAlert  = "alert"  // a check, task watch or heartbeat that fires or recovers
+	SourceLog    = "log"    // an entry of a followed log
 )
+
+// OwnSources are the sources that no outsider may write under.
+var OwnSources = []string{SourceRun, SourceEngine, SourceServer, SourceHook, SourceDaemon, SourceAlert, SourceLog}
 
 // The numbers of Executive's own events. They lie between SQL Server's system
 // messages and 50000, where users' numbers begin.
@@ -40,7 +45,16 @@ const (
 	RunMissed      = 49985
 	RunLate        = 49986
 	HookRefused    = 49987
+
+	AlertFired      = 49990
+	AlertResolved   = 49991
+	CheckFailed     = 49992
+	ResponseRefused = 49993
+	LogUnreadable   = 49994
 )
+
+// IsOwnNumber reports whether a number is kept for Executive's own events.
+func IsOwnNumber(number int) bool { return RunSucceeded <= number && number < 50000 }
 
 // The severities that Executive's own events have, on SQL Server's scale of 0 to 25.
 const (

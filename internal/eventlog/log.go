@@ -1,38 +1,54 @@
 package eventlog
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
+	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/store"
 )
 
-var events = store.NewLog[Event]("events")
+// Log is the event log. Set its fields before it is used.
+type Log struct {
+	// Secrets, if not nil, are masked in every event.
+	Secrets *secret.Keeper
+	// Retention says how much of the log Run keeps.
+	Retention Retention
+
+	db        *store.DB
+	listeners []Listener
+	overfull  chan struct{}
+}
 
 // A Listener acts on new events, in the transaction that appends them.
 type Listener func(tx *store.Tx, batch []Event) error
 
-// Log is the event log.
-type Log struct {
-	db        *store.DB
-	listeners []Listener
-}
-
 // New returns the log in db.
-func New(db *store.DB) *Log { return &Log{db: db} }
+func New(db *store.DB) *Log { return &Log{db: db, overfull: make(chan struct{}, 1)} }
 
 // Listen adds a listener. Call it before the log is used.
 func (l *Log) Listen(listener Listener) { l.listeners = append(l.listeners, listener) }
 
 // Append gives the events their ids and times, stores them and tells the
-// listeners, so that an event commits with its consequences.
+// listeners, so that an event commits with its consequences. It masks secrets,
+// and cuts a message that is longer than MaxMessage.
 func (l *Log) Append(tx *store.Tx, batch ...Event) error {
+	l.clean(batch)
+	return l.append(tx, batch)
+}
+
+func (l *Log) append(tx *store.Tx, batch []Event) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	first, now := events.NextIDs(tx, len(batch)), time.Now()
+	first, now := blocks.NextIDs(tx, len(batch)), time.Now().Truncate(time.Microsecond)
 	for i := range batch {
 		batch[i].ID, batch[i].Time = first+uint64(i), now
-		events.Put(tx, store.ID(batch[i].ID), batch[i])
+	}
+	bytesWritten.NextIDs(tx, putBlocks(tx, batch))
+	if size(tx) > l.Retention.bytes() {
+		tx.AfterCommit(l.askForTrim)
 	}
 	for _, listener := range l.listeners {
 		if err := listener(tx, batch); err != nil {
@@ -40,4 +56,23 @@ func (l *Log) Append(tx *store.Tx, batch ...Event) error {
 		}
 	}
 	return nil
+}
+
+func (l *Log) clean(batch []Event) {
+	var known []string
+	if l.Secrets != nil {
+		known = l.Secrets.Known()
+	}
+	for i := range batch {
+		e := &batch[i]
+		for _, text := range known {
+			e.Message = strings.ReplaceAll(e.Message, text, secret.Masked)
+		}
+		if len(e.Message) > MaxMessage {
+			e.Message = strings.ToValidUTF8(e.Message[:MaxMessage-len("…")], "") + "…"
+		}
+		e.Message = strings.ToValidUTF8(e.Message, "\uFFFD")
+		e.Severity = min(max(e.Severity, Information), MaxSeverity)
+		e.Source = cmp.Or(e.Source, SourceAPI)
+	}
 }

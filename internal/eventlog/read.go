@@ -1,0 +1,109 @@
+package eventlog
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/store"
+)
+
+// A Filter selects events. Its zero fields select all, and its texts ignore letter case.
+type Filter struct {
+	Number int
+	// Severity is the least.
+	Severity int
+	// Text is a part of the message.
+	Text                           string
+	Source, Server, Database, Task string
+	Run                            uint64
+	// After keeps the events with greater ids, for following the log.
+	After uint64
+	Since time.Time
+}
+
+func (f *Filter) keeps(e *Event) bool {
+	same := func(want, have string) bool { return want == "" || strings.EqualFold(want, have) }
+	return (f.Number == 0 || f.Number == e.Number) && e.Severity >= f.Severity && (f.Run == 0 || f.Run == e.Run) &&
+		same(f.Source, e.Source) && same(f.Server, e.Server) && same(f.Database, e.Database) && same(f.Task, e.Task) &&
+		(f.Text == "" || strings.Contains(strings.ToLower(e.Message), f.Text))
+}
+
+// List returns a page of events, newest first.
+func (l *Log) List(p auth.Principal, f Filter, page store.Page) (list store.List[Event], err error) {
+	if err := p.Require(auth.Viewer, "read events"); err != nil {
+		return list, err
+	}
+	f.Text = strings.ToLower(f.Text)
+	return store.Read(l.db, func(tx *store.Tx) (store.List[Event], error) {
+		return store.Paginate(page, store.Range{}, func(r store.Range) iter.Seq2[store.Key, Event] {
+			return func(yield func(store.Key, Event) bool) {
+				var before uint64
+				if r.After != nil {
+					before = append(r.After, store.ID(0)...).FirstID() // a cursor may be of any length
+				}
+				for e := range Before(tx, before) {
+					if e.ID <= f.After || e.Time.Before(f.Since) || (f.keeps(&e) && !yield(store.ID(e.ID), e)) {
+						return
+					}
+				}
+			}
+		})
+	})
+}
+
+// Get returns one event.
+func (l *Log) Get(p auth.Principal, id uint64) (Event, error) {
+	if err := p.Require(auth.Viewer, "read events"); err != nil {
+		return Event{}, err
+	}
+	return store.Read(l.db, func(tx *store.Tx) (Event, error) {
+		e, ok := Find(tx, id)
+		if !ok {
+			return e, fault.NotFound.Errorf("no event %d; it may have passed out of the log", id)
+		}
+		return e, nil
+	})
+}
+
+// Watch returns a channel that receives after the log changes, as store.DB.Watch does.
+func (l *Log) Watch() (changed <-chan struct{}, stop func()) { return l.db.Watch(blocks) }
+
+// Changes is the table to watch for new events.
+var Changes store.Named = blocks
+
+// LastID returns the id of the latest event, which is also how many there have been.
+func LastID(tx *store.Tx) uint64 { return blocks.LastID(tx) }
+
+// Find returns the event with an id, if the log still has it.
+func Find(tx *store.Tx, id uint64) (Event, bool) {
+	if b, ok := blocks.Get(tx, blockOf(tx, id)); ok && b[0].ID <= id {
+		return b[id-b[0].ID], true
+	}
+	return Event{}, false
+}
+
+// blockOf returns the key of the first block that ends at or after id.
+func blockOf(tx *store.Tx, id uint64) store.Key {
+	return blocks.First(tx, store.Range{After: store.ID(id - 1)})
+}
+
+// Before yields the events with ids below the given one, or all if that is 0, newest first.
+func Before(tx *store.Tx, id uint64) iter.Seq[Event] {
+	return func(yield func(Event) bool) {
+		r := store.Range{Reverse: true}
+		if key := blockOf(tx, id); key != nil {
+			r.After = store.ID(key.FirstID() + 1)
+		}
+		for _, b := range blocks.Scan(tx, r) {
+			for _, e := range slices.Backward(b) {
+				if (id == 0 || e.ID < id) && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -71,14 +72,9 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	streams, err := connect(cmd, c.Output, c.Stdout)
+	running, streams, err := c.launch(ctx, cmd)
 	if err != nil {
 		return result, err
-	}
-	running, err := start(cmd, c.Tag, streams)
-	streams.started()
-	if err != nil {
-		return result, errors.Join(c.explain(err), streams.finish())
 	}
 	exited := make(chan struct{})
 	go func() {
@@ -121,6 +117,34 @@ func (c Command) prepare() (*exec.Cmd, error) {
 	cmd.Args = c.Argv
 	cmd.Path, err = c.findProgram()
 	return cmd, err
+}
+
+// launching limits how many commands are being started at once. Each start
+// copies every open pipe, so a crowd of starts slows them all, and keeps
+// finished commands from being cleared away.
+var launching = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+func (c Command) launch(ctx context.Context, cmd *exec.Cmd) (*running, *streams, error) {
+	select {
+	case launching <- struct{}{}:
+	case <-ctx.Done():
+		return nil, nil, context.Cause(ctx)
+	}
+	// A start that hangs, on a dead network disk say, must not hold up the others.
+	leave := sync.OnceFunc(func() { <-launching })
+	defer time.AfterFunc(100*time.Millisecond, leave).Stop()
+	defer leave()
+
+	streams, err := connect(cmd, c.Output, c.Stdout)
+	if err != nil {
+		return nil, nil, err
+	}
+	running, err := start(cmd, c.Tag, streams)
+	streams.started()
+	if err != nil {
+		return nil, nil, errors.Join(c.explain(err), streams.finish())
+	}
+	return running, streams, nil
 }
 
 func (c Command) searchPath() (path string) {

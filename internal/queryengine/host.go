@@ -123,7 +123,7 @@ type Result struct {
 	Rows    [][]types.Value
 }
 
-// Catalog keeps the texts of views, procedures and messages.
+// Catalog keeps the texts of views, procedures and messages, and the names of local databases and schemas.
 type Catalog interface {
 	// Object returns the object with that key, or nil. Queries ask for every local name, so it should be quick.
 	Object(ctx context.Context, key string) (*Object, error)
@@ -142,7 +142,7 @@ type Object struct {
 	Name     string     `json:"name"` // a message's is its number
 	Text     string     `json:"text"`
 
-	// The settings under which a view or procedure was created, and always runs.
+	// The settings under which a view or procedure was created.
 	QuotedIdentifierOff bool `json:"quoted_identifier_off,omitempty"`
 	AnsiNullsOff        bool `json:"ansi_nulls_off,omitempty"`
 
@@ -159,6 +159,8 @@ const (
 	ViewObject      ObjectKind = "view"
 	ProcedureObject ObjectKind = "procedure"
 	MessageObject   ObjectKind = "message"
+	DatabaseObject  ObjectKind = "database"
+	SchemaObject    ObjectKind = "schema"
 )
 
 // State shows Executive's own state as the tables of the schema "executive".

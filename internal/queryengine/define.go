@@ -1,0 +1,247 @@
+package queryengine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/executive-sql/executive/internal/queryengine/tsql"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// define runs CREATE, ALTER, DROP and TRUNCATE.
+func (s *Session) define(ctx context.Context, statement tsql.Statement) error {
+	switch st := statement.(type) {
+	case *tsql.CreateView:
+		if err := s.checkView(ctx, st); err != nil {
+			return err
+		}
+		return s.defineObject(ctx, ViewObject, st.Mode, st.Name, st.Text)
+	case *tsql.CreateProcedure:
+		if _, taken := systemProcedures[strings.ToLower(st.Name.Object)]; taken {
+			return types.Errorf(2714, "There is already a system procedure named '%s'.", st.Name.Object)
+		}
+		return s.defineObject(ctx, ProcedureObject, st.Mode, st.Name, st.Text)
+	case *tsql.CreateDatabase:
+		return s.createDatabase(ctx, st.Name)
+	case *tsql.CreateSchema:
+		return s.createSchema(ctx, st.Name)
+	case *tsql.CreateTable:
+		if err := s.checkNewTable(ctx, st.Name); err != nil {
+			return err
+		}
+	case *tsql.Drop:
+		if st.Kind != "TABLE" && st.Kind != "INDEX" {
+			return s.drop(ctx, st)
+		}
+	}
+	_, err := s.data.Run(ctx, statement, s.out)
+	return err
+}
+
+func nameTaken(name string) error {
+	return types.Errorf(2714, "There is already an object named '%s' in the database.", name)
+}
+
+// checkPlace verifies that a new object may be made under a qualified name.
+func (s *Session) checkPlace(ctx context.Context, name tsql.Name) error {
+	if slices.Contains(systemSchemas, strings.ToLower(name.Schema)) {
+		return types.Errorf(2760, "The schema \"%s\" is reserved for Executive's own tables.", name.Schema)
+	}
+	_, err := s.existingDatabase(ctx, name.Database)
+	return err
+}
+
+func (s *Session) checkNewTable(ctx context.Context, name tsql.Name) error {
+	if name.Server != "" || name.IsTemp() {
+		return nil
+	}
+	if err := s.checkPlace(ctx, s.options.qualify(name)); err != nil {
+		return err
+	}
+	existing, err := s.objectNamed(ctx, name, ViewObject, ProcedureObject)
+	if existing != nil {
+		return nameTaken(name.Object)
+	}
+	return err
+}
+
+// checkView refuses what a lasting view cannot rely on. Its tables are looked up only
+// when it is used, so that a view over many servers can be made while one is down.
+func (s *Session) checkView(ctx context.Context, view *tsql.CreateView) (err error) {
+	if view.CheckOption {
+		return types.Errorf(notSupported, "WITH CHECK OPTION is not supported.")
+	}
+	tsql.Inspect(view.Query, func(n tsql.Node) bool {
+		switch n := n.(type) {
+		case *tsql.Table:
+			if n.Name.IsTemp() || n.Name.IsVariable() {
+				err = errorAt(n.Pos, 4508, "Views are not allowed on temporary tables.")
+			} else if n.Name.Server != "" && err == nil {
+				_, err = s.server(ctx, n.Name.Server)
+			}
+		case *tsql.Variable:
+			if !strings.HasPrefix(n.Name, "@@") {
+				err = undeclared(n.Name).At(n.Line, n.Column)
+			}
+		}
+		return err == nil
+	})
+	return err
+}
+
+func (s *Session) defineObject(ctx context.Context, kind ObjectKind, mode tsql.CreateMode, name tsql.Name, text string) error {
+	if name.Server != "" || name.Database != "" || name.IsTemp() {
+		return types.Errorf(166, "A %s is named by its schema and name alone, and cannot be temporary.", kind)
+	}
+	name = s.options.qualify(name)
+	if err := s.checkPlace(ctx, name); err != nil {
+		return err
+	}
+	existing, err := s.object(ctx, objectKey(name))
+	if err != nil {
+		return err
+	}
+	isTable, err := s.data.HasTable(ctx, name)
+	switch {
+	case err != nil:
+		return err
+	case isTable, existing != nil && (mode == tsql.Create || existing.Kind != kind):
+		return nameTaken(name.Object)
+	case existing == nil && mode == tsql.Alter:
+		return types.Errorf(208, "Invalid object name '%s'.", name.Object)
+	}
+	o := &Object{
+		Key: objectKey(name), Kind: kind, Database: name.Database, Schema: name.Schema, Name: name.Object, Text: strings.TrimSpace(text),
+		QuotedIdentifierOff: s.options.quotedIdentifierOff, AnsiNullsOff: s.options.ANSINullsOff,
+	}
+	return s.change(ctx, change{o.Key, o})
+}
+
+func (s *Session) createDatabase(ctx context.Context, name string) error {
+	switch existing, err := s.database(ctx, name); {
+	case err != nil:
+		return err
+	case existing != "":
+		return types.Errorf(1801, "Database '%s' already exists. Choose a different database name.", name)
+	case s.InTransaction():
+		return types.Errorf(226, "CREATE DATABASE statement not allowed within multi-statement transaction.")
+	}
+	o := &Object{Key: key("database", name), Kind: DatabaseObject, Name: name}
+	return s.change(ctx, change{o.Key, o})
+}
+
+func (s *Session) createSchema(ctx context.Context, name string) error {
+	switch schemas, err := s.schemas(ctx, s.options.Database); {
+	case err != nil:
+		return err
+	case slices.ContainsFunc(schemas, func(schema string) bool { return strings.EqualFold(schema, name) }):
+		return nameTaken(name)
+	}
+	o := &Object{Key: key("schema", s.options.Database, name), Kind: SchemaObject, Database: s.options.Database, Name: name}
+	return s.change(ctx, change{o.Key, o})
+}
+
+func (s *Session) drop(ctx context.Context, statement *tsql.Drop) error {
+	kind := ObjectKind(strings.ToLower(statement.Kind))
+	for _, name := range statement.Names {
+		target := objectKey(s.options.qualify(name))
+		switch kind {
+		case DatabaseObject:
+			target = key("database", name.Object)
+		case SchemaObject:
+			target = key("schema", s.options.Database, name.Object)
+		}
+		o, err := s.object(ctx, target)
+		switch found := o != nil && o.Kind == kind && name.Server == ""; {
+		case err != nil:
+		case !found && !statement.IfExists:
+			err = types.Errorf(3701, "Cannot drop the %s '%s', because it does not exist or is Executive's own.", kind, name)
+		case !found:
+		case kind == DatabaseObject:
+			err = s.dropDatabase(ctx, o)
+		case kind == SchemaObject:
+			err = s.dropSchema(ctx, o)
+		default:
+			err = s.change(ctx, change{key: target})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) dropDatabase(ctx context.Context, database *Object) error {
+	switch {
+	case s.InTransaction():
+		return types.Errorf(574, "DROP DATABASE statement cannot be used inside a user transaction.")
+	case strings.EqualFold(database.Name, s.options.Database):
+		return types.Errorf(3702, "Cannot drop database \"%s\" because it is currently in use.", database.Name)
+	}
+	entries, err := s.entries(ctx, database.Name)
+	if err != nil {
+		return err
+	}
+	objects, err := s.objects(ctx, func(o Object) bool { return strings.EqualFold(o.Database, database.Name) })
+	if err != nil {
+		return err
+	}
+	tables := &tsql.Drop{Kind: "TABLE"}
+	for _, e := range entries {
+		if e.code == tableCode {
+			tables.Names = append(tables.Names, e.name)
+		}
+	}
+	// The tables go first: if that fails, the database is still there to drop again.
+	if _, err := s.data.Run(ctx, tables, s.out); err != nil {
+		return err
+	}
+	changes := []change{{key: database.Key}}
+	for _, o := range objects {
+		changes = append(changes, change{key: o.Key})
+	}
+	return s.change(ctx, changes...)
+}
+
+func (s *Session) dropSchema(ctx context.Context, schema *Object) error {
+	entries, err := s.entries(ctx, schema.Database)
+	if err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if strings.EqualFold(e.name.Schema, schema.Name) {
+			return types.Errorf(3729, "Cannot drop schema '%s' because it is being referenced by object '%s'.", schema.Name, e.name.Object)
+		}
+	}
+	return s.change(ctx, change{key: schema.Key})
+}
+
+// definition returns the view or procedure that a text names.
+func (s *Session) definition(ctx context.Context, text string, kinds ...ObjectKind) (*Object, error) {
+	name, _ := tsql.ParseName(text) // a text that is no name finds nothing
+	o, err := s.objectNamed(ctx, name, kinds...)
+	if o == nil && err == nil {
+		err = types.Errorf(15009, "The object '%s' does not exist in database '%s' or is invalid for this operation.", text, s.options.Database)
+	}
+	return o, err
+}
+
+func spHelpText(ctx context.Context, s *Session, args arguments) error {
+	o, err := s.definition(ctx, args.text("@objname"), ViewObject, ProcedureObject)
+	if err != nil {
+		return err
+	}
+	var rows []row
+	for line := range strings.Lines(o.Text) {
+		rows = append(rows, row{line})
+	}
+	return s.sendRows(rowsOf(columnsOf("Text nvarchar(max)"), rows))
+}
+
+// spRefreshView makes the next query read the definitions and constraints of the view's members again.
+func spRefreshView(ctx context.Context, s *Session, args arguments) error {
+	_, err := s.definition(ctx, args.text("@viewname"), ViewObject)
+	s.engine.Forget()
+	return err
+}

@@ -1,0 +1,68 @@
+// Package queryengine runs T-SQL scripts: batches, variables, control flow,
+// errors, transactions and procedures. It hands each statement that reads or
+// writes rows to package execute, and reaches everything else through a Host.
+package queryengine
+
+import (
+	"cmp"
+	"os"
+	"sync/atomic"
+
+	"github.com/executive-sql/executive/internal/queryengine/execute"
+	"github.com/executive-sql/executive/internal/queryengine/tsql"
+)
+
+// Engine holds what sessions share: the local tables, and what is known of
+// servers' tables. It is safe for concurrent use, and opens nothing until it must.
+type Engine struct {
+	options  Options
+	data     *execute.Engine
+	scripts  cache[scriptKey, []*program]
+	views    cache[Object, *tsql.CreateView]
+	sessions atomic.Int64
+}
+
+// Options configure an Engine.
+type Options struct {
+	// File holds the local tables. Without one they last as long as the Engine.
+	File string
+	// SpillDir takes rows beyond the memory budget. Empty means the system's temporary folder.
+	SpillDir string
+	// MemoryLimit is the budget in bytes for joins, sorts and temporary tables. Zero means 1 GiB.
+	MemoryLimit int64
+	// ServerName is the value of @@SERVERNAME. Empty means the machine's name.
+	ServerName string
+	// Version is Executive's, for @@VERSION.
+	Version string
+}
+
+// New returns an engine.
+func New(options Options) *Engine {
+	if options.ServerName == "" {
+		machine, _ := os.Hostname()
+		options.ServerName = cmp.Or(machine, "executive")
+	}
+	return &Engine{
+		options: options,
+		data:    execute.New(execute.Options{File: options.File, SpillDir: options.SpillDir, MemoryLimit: options.MemoryLimit}),
+	}
+}
+
+// Close waits for running statements, and closes the local database. Close the sessions first.
+func (e *Engine) Close() error { return e.data.Close() }
+
+// Forget drops what is remembered of servers' tables. Call it after running DDL on a server.
+func (e *Engine) Forget() { e.data.Forget() }
+
+// Check reports the first fault that would stop a script before any of it runs,
+// as a *types.Error with its line and column. It looks up no name and no variable.
+func Check(script string) error {
+	_, err := compileScript(script, false)
+	return err
+}
+
+// CheckCondition is Check for a lone condition.
+func CheckCondition(condition string) error {
+	_, err := tsql.ParseCondition(condition)
+	return syntaxError(err)
+}

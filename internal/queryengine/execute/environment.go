@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/scalar"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -41,10 +42,8 @@ type Settings struct {
 	Label connector.Label
 	// ANSINullsOff makes "= NULL" mean IS NULL.
 	ANSINullsOff bool
-	// DateFirst is the first day of the week, from 1 for Monday to 7. Zero means 7.
-	DateFirst int
-	// DateFormat is the order of a numeric date, such as "dmy". Empty means "mdy".
-	DateFormat string
+	// Scalar holds the settings that functions read, such as DATEFIRST. It may be nil.
+	Scalar *scalar.Env
 	// RowCount, unless zero, limits the rows that a statement returns or changes.
 	RowCount int64
 	// IdentityInsert names the table whose identity column may be given values, if any.

@@ -79,7 +79,7 @@ func Store(v types.Value, table string, column types.Column, env *Env) (types.Va
 		return null, types.Errorf(2628, "String or binary data would be truncated in table '%s', column '%s'. Truncated value: '%s'.",
 			table, column.Name, types.Excerpt(types.NewString(to.Kind, kept).String()))
 	}
-	return fitted(kept, to), nil
+	return Assign(v, to, env)
 }
 
 // CheckImplicit returns error 206 or 257 unless values of one type convert to the other without a CAST.

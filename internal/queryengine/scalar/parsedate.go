@@ -41,6 +41,13 @@ func parseTemporal(v types.Value, to types.Type, style int, env *Env) (types.Val
 		}
 	}
 	old := isOldDate(to.Kind)
+	// Most dates are ISO 8601, which is far quicker to read. The old kinds take three digits of fraction at most.
+	if !old || (order == "mdy" || order == "ymd") && len(v.Str()) <= len("2006-01-02 15:04:05.000") {
+		wall, _, err := types.ParseISO([]byte(v.Str()), types.DateTime2)
+		if parsed, ok := temporal(to, wall, 0); ok && err == nil {
+			return parsed, nil
+		}
+	}
 	d, ok := readDate(v.Str(), order, old)
 	ok = ok && (!old || d.fractionDigits <= 3 && !d.hasOffset)
 	midnight, exists := types.DateTicks(d.year, d.month, d.day)
@@ -111,6 +118,7 @@ func (d *writtenDate) readClock(text string, at []int) (rest string, ok bool) {
 		ok = ok && len(fraction) <= 3
 	} else {
 		d.clock += int64(figure((fraction + "000000000")[:9])+50) / 100
+		d.clock = min(d.clock, types.TicksPerDay-1) // Nine nines, as Java ends a day, stay in that day.
 	}
 	rest = text[at[1]:]
 	if zone := zonePattern.FindStringSubmatch(rest); zone != nil {

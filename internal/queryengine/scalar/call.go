@@ -132,7 +132,7 @@ func errTooLong() error {
 // built returns s as the result type t. As in SQL Server, what is not max ends at 8,000 bytes.
 func built(t types.Type, s string) (types.Value, error) {
 	if t.Length == t.Kind.MaxLength() {
-		s, _ = cut(s, t)
+		s = cut(s, t)
 	}
 	if len(s) > maxBytes {
 		return null, errTooLong()

@@ -2,7 +2,6 @@ package scalar
 
 import (
 	"strings"
-	"unicode/utf16"
 
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -70,12 +69,8 @@ func Store(v types.Value, table string, column types.Column, env *Env) (types.Va
 	if err != nil {
 		return null, err
 	}
-	padding := " "
-	if to.Kind.IsBinary() {
-		padding = "\x00"
-	}
-	kept, _ := cut(whole.Str(), to)
-	if strings.Trim(whole.Str()[len(kept):], padding) != "" {
+	kept := cut(whole.Str(), to)
+	if strings.Trim(whole.Str()[len(kept):], padding(to.Kind)) != "" {
 		return null, types.Errorf(2628, "String or binary data would be truncated in table '%s', column '%s'. Truncated value: '%s'.",
 			table, column.Name, types.Excerpt(types.NewString(to.Kind, kept).String()))
 	}
@@ -195,39 +190,23 @@ func errNoRoom(v types.Value, to types.Kind) error {
 
 // fitted cuts or pads text or binary to the length of t.
 func fitted(s string, t types.Type) types.Value {
-	if t.Length != types.Max && (len(s) > t.Length || t.Kind.IsFixed()) {
-		var length int
-		if s, length = cut(s, t); t.Kind == types.Binary {
-			s += strings.Repeat("\x00", t.Length-length)
-		} else if t.Kind.IsFixed() {
-			s += strings.Repeat(" ", t.Length-length)
-		}
+	if s = cut(s, t); t.Kind.IsFixed() {
+		s += strings.Repeat(padding(t.Kind), t.Length-int(count(s, t.Kind)))
 	}
 	return types.NewString(t.Kind, s)
 }
 
-// cut returns as many whole characters of s as type t holds, and their length in t's units.
-func cut(s string, t types.Type) (kept string, length int) {
-	if t.Kind.IsBinary() {
-		if t.Length != types.Max {
-			s = s[:min(len(s), t.Length)]
-		}
-		return s, len(s)
+func padding(k types.Kind) string {
+	if k.IsBinary() {
+		return "\x00"
 	}
-	for i, r := range s {
-		units := 1
-		if t.Kind.IsUnicode() {
-			units = utf16.RuneLen(r)
-		}
-		if t.Length != types.Max && length+units > t.Length {
-			return s[:i], length
-		}
-		length += units
-	}
-	return s, length
+	return " "
 }
 
-func lengthOf(s string, k types.Kind) int {
-	_, length := cut(s, types.Type{Kind: k, Length: types.Max})
-	return length
+// cut returns as much of s as type t holds.
+func cut(s string, t types.Type) string {
+	if t.Length != types.Max {
+		s, _ = split(s, t.Kind, int64(t.Length))
+	}
+	return s
 }

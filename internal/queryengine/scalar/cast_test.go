@@ -200,7 +200,7 @@ func TestVariablesCutWhatColumnsRefuse(t *testing.T) {
 		{types.NewText("abc"), "varchar", "a", "error 2628"},
 		{types.NewText("ab   "), "varchar(3)", "ab ", "ab "},
 		{types.NewText("é"), "char(2)", "é ", "é "},
-		{types.NewText("a😀"), "nvarchar(2)", "a", "error 2628"},
+		{types.NewText("a😀"), "nvarchar(2)", "a😀", "a😀"},
 		{intValue(12345), "varchar(3)", "*", "error 2628"},
 		{binaryValue([]byte{1, 2}), "binary(1)", "0x01", "error 2628"},
 		{intValue(1), "binary(8)", "0x0000000000000001", "0x0000000000000001"},

@@ -118,7 +118,7 @@ func bindJSONValue(c *call) (types.Type, eval) {
 		if !found {
 			return null, err
 		}
-		if v := n.value(); lengthOf(v.Str(), t.Kind) <= t.Length {
+		if v := n.value(); count(v.Str(), t.Kind) <= int64(t.Length) {
 			return v, nil
 		}
 		if p, _ := parseJSONPath(a[1].Str()); p.strict {

@@ -65,7 +65,7 @@ func TestLiteralsTakeTheTypeThatTheyAreWrittenIn(t *testing.T) {
 		$1.5 => 1.5000 :: money
 		0xabc => 0x0ABC :: varbinary(2)
 		'' =>  :: varchar(1)
-		N'😀' => 😀 :: nvarchar(2)
+		N'😀' => 😀 :: nvarchar(1)
 		123456789012345678901234567890123456789 => error 1007
 		1e999 => error 168`)
 }
@@ -137,6 +137,7 @@ func TestComparisonsConvertByPrecedenceAndFollowTheCollation(t *testing.T) {
 		NULLIF('1', 2) => 1 :: varchar(1)
 		NULLIF(1, NULL) => 1
 		COALESCE(NULL, 1, 2.50) => 1.00 :: decimal(12,2)
+		COALESCE('😀😀', N'a') => 😀😀
 		COALESCE(NEWID(), 1) => error 206
 		GREATEST(1, NULL, 2.5) => 2.5
 		LEAST('b', 'A') => A

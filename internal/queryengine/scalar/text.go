@@ -67,9 +67,9 @@ func bindChar(c *call) (types.Type, eval) {
 
 func bindNChar(c *call) (types.Type, eval) {
 	c.as(intType, 0)
-	return types.Sized(types.NVarChar, 2), func(a []types.Value) (types.Value, error) {
+	return types.Sized(types.NChar, 1), func(a []types.Value) (types.Value, error) {
 		if r := rune(a[0].Int()); utf8.ValidRune(r) {
-			return types.NewText(string(r)), nil
+			return types.NewString(types.NChar, string(r)), nil
 		}
 		return null, nil
 	}
@@ -108,12 +108,15 @@ func count(s string, k types.Kind) int64 {
 
 // split divides s after n characters, or n bytes of binary, where n may lie outside it.
 func split(s string, k types.Kind, n int64) (head, tail string) {
-	at := int(min(max(n, 0), int64(len(s))))
-	if !k.IsBinary() && at < len(s) {
-		head, _ = cut(s, types.Type{Kind: types.VarChar, Length: at})
-		at = len(head)
+	if n = min(max(n, 0), int64(len(s))); k.IsBinary() || n == int64(len(s)) {
+		return s[:n], s[n:]
 	}
-	return s[:at], s[at:]
+	for at := range s {
+		if n--; n < 0 {
+			return s[:at], s[at:]
+		}
+	}
+	return s, ""
 }
 
 func mapText(change func(string) string) binder {
@@ -216,7 +219,7 @@ func repeated(t types.Type, s string, times int64) (types.Value, error) {
 	case s == "":
 		times = 0
 	case t.Length != types.Max:
-		times = min(times, int64(t.Length/lengthOf(s, t.Kind)))
+		times = min(times, int64(t.Length)/count(s, t.Kind))
 	case times > int64(maxBytes/len(s)):
 		return null, errTooLong()
 	}
@@ -256,7 +259,7 @@ func bindQuoteName(c *call) (types.Type, eval) {
 		}
 		const pairs = "[]''\"\"()<>{}``"
 		i := strings.IndexByte(pairs, mark)
-		if i < 0 || lengthOf(a[0].Str(), types.NVarChar) > 128 {
+		if i < 0 || count(a[0].Str(), types.NVarChar) > 128 {
 			return null, nil
 		}
 		opening, closing := string(pairs[i&^1]), string(pairs[i|1])
@@ -269,7 +272,7 @@ func bindParseName(c *call) (types.Type, eval) {
 	return types.Sized(types.NVarChar, 128).Collate(c.text(0).Collation), func(a []types.Value) (types.Value, error) {
 		parts := nameParts(a[0].Str())
 		i := len(parts) - int(a[1].Int())
-		if i < 0 || i >= len(parts) || parts[i] == "" || lengthOf(parts[i], types.NVarChar) > 128 {
+		if i < 0 || i >= len(parts) || parts[i] == "" || count(parts[i], types.NVarChar) > 128 {
 			return null, nil
 		}
 		return types.NewText(parts[i]), nil

@@ -60,7 +60,7 @@ func StringLiteral(text string, unicode bool) Arg {
 	if unicode {
 		k = types.NVarChar
 	}
-	return Arg{types.Sized(k, max(lengthOf(text, k), 1)), true, types.NewString(k, text)}
+	return Arg{types.Sized(k, max(int(count(text, k)), 1)), true, types.NewString(k, text)}
 }
 
 // Unify returns the type in which values of all the given types meet, as in CASE, COALESCE and UNION.

@@ -6,7 +6,8 @@ import "fmt"
 // Type is a T-SQL data type. The zero Type is that of an untyped NULL.
 type Type struct {
 	Kind Kind
-	// Length counts characters for text (UTF-16 units for the n kinds) and bytes for binary, or is Max.
+	// Length counts code points for text, as most sources do, and bytes for binary, or is Max.
+	// An nvarchar(n) can therefore take 2n units of UTF-16.
 	Length int
 	// Precision is the number of digits of a decimal or money type.
 	Precision int

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,7 +21,6 @@ type operators struct {
 
 type contact struct {
 	Operator
-	name      string
 	addresses []Address
 	watches   []watch
 }
@@ -31,7 +29,7 @@ func readOperators(tx *store.Tx) operators {
 	book := operators{byName: map[string]*contact{}}
 	for record := range Operators.All(tx) {
 		o := record.Spec
-		book.byName[store.Fold(record.Name)] = &contact{o, record.Name, o.addresses(record.Name), o.watches()}
+		book.byName[store.Fold(record.Name)] = &contact{o, o.addresses(record.Name), o.watches()}
 		if o.Failsafe && o.enabled() {
 			book.failsafe = append(book.failsafe, record.Name)
 		}
@@ -60,14 +58,11 @@ func (all accounts) choose(to Address, preferred []string) (accounts, error) {
 	} else if to.Medium != Email && to.Medium != Pager {
 		return accounts{{}}, nil
 	}
-	ofKind := all.ofType(kind)
-	mayBeURL := to.Medium == Slack && to.To == ""
-	switch {
-	case mayBeURL && len(ofKind) == 0:
-		return accounts{{}}, nil
-	case mayBeURL:
-		return accounts{ofKind.first(preferred)}, nil
-	case len(ofKind) == 0:
+	ofKind := slices.DeleteFunc(slices.Clone(all), func(r definition.Record[Account]) bool { return r.Spec.Type != kind })
+	if len(ofKind) == 0 {
+		if to.Medium == Slack && to.To == "" {
+			return accounts{{}}, nil // an incoming webhook
+		}
 		return nil, fmt.Errorf("no channel of type %s is defined", kind)
 	}
 	var chain accounts
@@ -87,31 +82,17 @@ func (all accounts) first(preferred []string) definition.Record[Account] {
 			return r
 		}
 	}
-	return slices.MinFunc(all.contenders(), func(a, b definition.Record[Account]) int { return cmp.Compare(a.ID, b.ID) })
-}
-
-// contenders returns those with the best claim to be the default: the ones marked so, else the ones that are no other's fallback.
-func (all accounts) contenders() accounts {
-	var marked, primary accounts
-	for _, r := range all {
-		if r.Spec.Default {
-			marked = append(marked, r)
-		}
-		if !slices.ContainsFunc(all, func(other definition.Record[Account]) bool {
+	if i := slices.IndexFunc(all, func(r definition.Record[Account]) bool { return r.Spec.Default }); i >= 0 {
+		return all[i]
+	}
+	oldest := slices.SortedFunc(slices.Values(all), func(a, b definition.Record[Account]) int { return int(a.ID) - int(b.ID) })
+	for _, r := range oldest {
+		isBackup := func(other definition.Record[Account]) bool {
 			return store.Fold(other.Spec.Fallback) == store.Fold(r.Name)
-		}) {
-			primary = append(primary, r)
+		}
+		if !slices.ContainsFunc(all, isBackup) {
+			return r
 		}
 	}
-	switch {
-	case len(marked) > 0:
-		return marked
-	case len(primary) > 0:
-		return primary
-	}
-	return all
-}
-
-func (all accounts) ofType(kind string) accounts {
-	return slices.DeleteFunc(slices.Clone(all), func(r definition.Record[Account]) bool { return r.Spec.Type != kind })
+	return oldest[0]
 }

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"crypto/rand"
 	"log/slog"
 	"slices"
 	"strings"
@@ -86,9 +87,9 @@ func (r *routing) add(name string, c *contact, accounts accounts, m Message, now
 	case c == nil:
 		r.omit(Address{Operator: name}, NoOperator)
 	case !c.enabled():
-		r.omit(Address{Operator: c.name}, Disabled)
+		r.omit(Address{Operator: name}, Disabled)
 	case len(c.addresses) == 0:
-		r.omit(Address{Operator: c.name}, NoAddress)
+		r.omit(Address{Operator: name}, NoAddress)
 	default:
 		for _, a := range c.addresses {
 			if _, err := accounts.choose(a, c.Channels); err != nil {
@@ -138,7 +139,7 @@ func (s *Service) post(tx *store.Tx, to []Address, failsafe bool, m Message) (id
 		n.Event = m.Event.ID
 	}
 	for _, n.Address = range to {
-		n.MessageID = newMessageID()
+		n.MessageID = "msg_" + rand.Text()
 		s.queue(tx, n)
 		if n.Event != 0 {
 			byEvent.Add(tx, store.ID(n.Event).ID(n.ID))
@@ -146,7 +147,7 @@ func (s *Service) post(tx *store.Tx, to []Address, failsafe bool, m Message) (id
 		ids = append(ids, n.ID)
 		n.ID++
 	}
-	messages.Put(tx, store.ID(n.ID-1).ID(ids[0]), m)
+	messages.Put(tx, store.ID(n.ID-1), m)
 	return ids
 }
 

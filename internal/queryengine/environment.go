@@ -13,7 +13,11 @@ import (
 // environment shows a session to the statements that it runs.
 type environment struct{ *Session }
 
-func (e environment) Settings() execute.Settings { return e.options.Settings }
+func (e environment) Settings() execute.Settings {
+	settings := e.options.Settings
+	settings.Scalar = e.scalarEnv()
+	return settings
+}
 
 func (e environment) Variable(name string) (types.Value, types.Type, error) {
 	if strings.HasPrefix(name, "@@") {

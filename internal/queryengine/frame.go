@@ -3,6 +3,7 @@ package queryengine
 import (
 	"context"
 	"maps"
+	"time"
 
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
@@ -97,6 +98,7 @@ func (s *Session) step(ctx context.Context, f *frame, in *instruction) (int, err
 	if in.statement == nil {
 		return in.target, nil
 	}
+	s.now = time.Now()
 	if in.condition != nil {
 		holds, err := s.data.Test(ctx, in.condition)
 		if s.lastError, s.rowCount = 0, 0; !holds {

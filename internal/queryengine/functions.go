@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/executive-sql/executive/internal/queryengine/execute"
+	"github.com/executive-sql/executive/internal/queryengine/scalar"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -52,7 +54,7 @@ var globals = map[string]global{
 	"@@fetch_status":  intGlobal(func(s *Session) int { return s.fetchStatus }),
 	"@@cursor_rows":   intGlobal(func(s *Session) int { return s.cursorRows }),
 	"@@nestlevel":     intGlobal(func(s *Session) int { return s.frame.depth }),
-	"@@datefirst":     intGlobal(func(s *Session) int { return cmp.Or(s.options.DateFirst, 7) }),
+	"@@datefirst":     intGlobal(func(s *Session) int { return cmp.Or(s.options.dateFirst, 7) }),
 	"@@spid":          intGlobal(func(s *Session) int { return firstSessionID + int(s.id%(math.MaxInt16-firstSessionID)) }),
 	"@@max_precision": intGlobal(func(*Session) int { return types.MaxPrecision }),
 	"@@servername":    serverName,
@@ -124,6 +126,9 @@ func (s *Session) function(ctx context.Context, name string, args []types.Type) 
 			return textOrNull(shorten(message.Text)), err
 		}}, nil
 	}
+	if name == "parse" || name == "try_parse" {
+		return parseFunction(args, name == "try_parse")
+	}
 	l, ok := lookups[name]
 	if !ok {
 		return nil, nil
@@ -140,6 +145,24 @@ func (s *Session) function(ctx context.Context, name string, args []types.Type) 
 			texts[i] = strings.TrimRight(v.String(), " ")
 		}
 		return l.call(ctx, s, texts)
+	}}, nil
+}
+
+// parseFunction is PARSE, whose second argument is a NULL of the type to give.
+func parseFunction(args []types.Type, try bool) (*execute.Function, error) {
+	if len(args) < 2 {
+		return nil, types.Errorf(174, "Write PARSE(text AS type).")
+	}
+	how := scalar.Explicit
+	if try {
+		how = scalar.Try
+	}
+	f, err := scalar.Parse(args[0], args[1], how)
+	if err != nil {
+		return nil, err
+	}
+	return &execute.Function{Result: f.Result, Call: func(values []types.Value) (types.Value, error) {
+		return f.Call(slices.Concat(values[:1], values[2:]))
 	}}, nil
 }
 

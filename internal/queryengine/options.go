@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/executive-sql/executive/internal/queryengine/execute"
+	"github.com/executive-sql/executive/internal/queryengine/scalar"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -13,6 +14,9 @@ import (
 // options are what SET and USE change.
 type options struct {
 	execute.Settings
+	dateFirst            int
+	dateFormat           string
+	concatNullAsEmpty    bool
 	quotedIdentifierOff  bool
 	noCount              bool
 	noExec               bool
@@ -21,24 +25,22 @@ type options struct {
 }
 
 var switches = map[string]func(o *options, on bool){
-	"ANSI_NULLS":            func(o *options, on bool) { o.ANSINullsOff = !on },
-	"QUOTED_IDENTIFIER":     func(o *options, on bool) { o.quotedIdentifierOff = !on },
-	"NOCOUNT":               func(o *options, on bool) { o.noCount = on },
-	"NOEXEC":                func(o *options, on bool) { o.noExec = on },
-	"XACT_ABORT":            func(o *options, on bool) { o.xactAbort = on },
-	"IMPLICIT_TRANSACTIONS": func(o *options, on bool) { o.implicitTransactions = on },
-	"PUSHDOWN":              func(o *options, on bool) { o.NoPushdown = !on },
-	"COMMIT_EACH_SERVER":    func(o *options, on bool) { o.CommitEachServer = on },
+	"ANSI_NULLS":              func(o *options, on bool) { o.ANSINullsOff = !on },
+	"QUOTED_IDENTIFIER":       func(o *options, on bool) { o.quotedIdentifierOff = !on },
+	"NOCOUNT":                 func(o *options, on bool) { o.noCount = on },
+	"NOEXEC":                  func(o *options, on bool) { o.noExec = on },
+	"XACT_ABORT":              func(o *options, on bool) { o.xactAbort = on },
+	"IMPLICIT_TRANSACTIONS":   func(o *options, on bool) { o.implicitTransactions = on },
+	"PUSHDOWN":                func(o *options, on bool) { o.NoPushdown = !on },
+	"COMMIT_EACH_SERVER":      func(o *options, on bool) { o.CommitEachServer = on },
+	"CONCAT_NULL_YIELDS_NULL": func(o *options, on bool) { o.concatNullAsEmpty = !on },
 	"ANSI_DEFAULTS": func(o *options, on bool) {
 		o.ANSINullsOff, o.quotedIdentifierOff, o.implicitTransactions = !on, !on, on
 	},
 }
 
-// fixedSwitches would change answers or what runs, so they are accepted only as they already stand.
-var fixedSwitches = map[string]bool{
-	"CONCAT_NULL_YIELDS_NULL": true, "NUMERIC_ROUNDABORT": false, "ARITHIGNORE": false, "ANSI_NULL_DFLT_OFF": false,
-	"FMTONLY": false, "PARSEONLY": false, "SHOWPLAN_ALL": false, "SHOWPLAN_TEXT": false, "SHOWPLAN_XML": false,
-}
+// refusedSwitches would change answers or what runs, so they can only be off.
+var refusedSwitches = strings.Fields("NUMERIC_ROUNDABORT ARITHIGNORE ANSI_NULL_DFLT_OFF FMTONLY PARSEONLY SHOWPLAN_ALL SHOWPLAN_TEXT SHOWPLAN_XML")
 
 // idleOptions are accepted and change nothing. Where one would hide an error in SQL Server, the error is still raised.
 var idleOptions = strings.Fields(`ANSI_WARNINGS ANSI_PADDING ANSI_NULL_DFLT_ON ARITHABORT CURSOR_CLOSE_ON_COMMIT FORCEPLAN
@@ -49,16 +51,25 @@ var valueOptions = []string{"DATEFIRST", "DATEFORMAT", "LANGUAGE", "ROWCOUNT", "
 // checkOption refuses, before anything runs, a SET that the engine could not honour.
 func checkOption(statement *tsql.SetOption) error {
 	for _, name := range statement.Names {
-		fixed, isFixed := fixedSwitches[name]
-		switch {
-		case isFixed && fixed != statement.On:
-			return errorAt(statement.Pos, notSupported, "The option %s cannot be changed in the built-in engine.", name)
-		case !isFixed && switches[name] == nil && !slices.Contains(idleOptions, name) && !slices.Contains(valueOptions, name) &&
+		switch refused := slices.Contains(refusedSwitches, name); {
+		case refused && statement.On:
+			return errorAt(statement.Pos, notSupported, "The option %s cannot be turned on in the built-in engine.", name)
+		case !refused && switches[name] == nil && !slices.Contains(idleOptions, name) && !slices.Contains(valueOptions, name) &&
 			!strings.HasPrefix(name, "STATISTICS "):
 			return errorAt(statement.Pos, 195, "'%s' is not a recognized SET option.", name)
 		}
 	}
 	return nil
+}
+
+// scalarEnv returns the session's one scalar.Env, which also holds RAND's state, brought up to date.
+func (s *Session) scalarEnv() *scalar.Env {
+	o, env := &s.options, &s.scalar
+	if env.DateFirst != o.dateFirst || env.DateFormat != o.dateFormat || env.ConcatNullAsEmpty != o.concatNullAsEmpty {
+		// It is written only after a SET, since a running query reads it from other goroutines.
+		env.DateFirst, env.DateFormat, env.ConcatNullAsEmpty = o.dateFirst, o.dateFormat, o.concatNullAsEmpty
+	}
+	return env
 }
 
 func (s *Session) setOption(ctx context.Context, statement *tsql.SetOption) error {
@@ -108,7 +119,7 @@ func (o *options) setNumber(name string, n int) error {
 	case name == "ROWCOUNT" && n >= 0:
 		o.RowCount = int64(n)
 	case name == "DATEFIRST" && n >= 1 && n <= 7:
-		o.DateFirst = n
+		o.dateFirst = n
 	default:
 		return types.Errorf(1005, "SET %s %d is out of range.", name, n)
 	}
@@ -121,13 +132,13 @@ func (o *options) setText(name, text string) error {
 		if !slices.Contains([]string{"mdy", "dmy", "ymd", "ydm", "myd", "dym"}, text) {
 			return types.Errorf(2741, "SET DATEFORMAT date order '%s' is invalid.", text)
 		}
-		o.DateFormat = text
+		o.dateFormat = text
 	case "LANGUAGE":
 		switch {
 		case isEnglish(text):
-			o.DateFormat, o.DateFirst = "mdy", 7
+			o.dateFormat, o.dateFirst = "mdy", 7
 		case text == "british":
-			o.DateFormat, o.DateFirst = "dmy", 1
+			o.dateFormat, o.dateFirst = "dmy", 1
 		default:
 			return types.Errorf(2740, "SET LANGUAGE failed: the engine speaks only us_english and British.")
 		}

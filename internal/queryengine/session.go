@@ -6,10 +6,12 @@ import (
 	"errors"
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/execute"
 	"github.com/executive-sql/executive/internal/queryengine/oledb"
+	"github.com/executive-sql/executive/internal/queryengine/scalar"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -25,6 +27,8 @@ type Session struct {
 	params variables
 
 	options options
+	scalar  scalar.Env
+	now     time.Time // when the running statement began, which is what GETDATE gives throughout it
 	tx      transaction
 	cursors map[string]*cursor
 	adHoc   map[oledb.Address]connector.Source
@@ -59,6 +63,7 @@ func (e *Engine) NewSession(o SessionOptions) *Session {
 		params: variables{}, cursors: map[string]*cursor{}, adHoc: map[oledb.Address]connector.Source{},
 	}
 	s.options.Database, s.options.Label = defaultDatabase, o.Label
+	s.scalar.Now = func() time.Time { return s.now }
 	s.data = e.data.NewSession(environment{s})
 	for name, value := range o.Params {
 		s.Bind(name, types.NewText(value))
@@ -114,7 +119,7 @@ func (s *Session) Run(ctx context.Context, script string, sink Sink) error {
 }
 
 func (s *Session) eachBatch(ctx context.Context, script string, sink Sink, run func(context.Context, *frame) error) error {
-	s.out = &output{sink: sink}
+	s.out, s.now = &output{sink: sink}, time.Now()
 	defer func() { s.out = nil }()
 	batches, err := s.engine.compile(script, s.options.quotedIdentifierOff)
 	if err == nil {
@@ -175,5 +180,6 @@ func (s *Session) Condition(ctx context.Context, condition string) (bool, error)
 	}
 	s.out, s.frame = &output{sink: Discard{}}, newFrame(&program{}, s.params)
 	defer func() { s.out, s.frame = nil, nil }()
+	s.now = time.Now()
 	return s.data.Test(ctx, parsed)
 }

@@ -68,7 +68,7 @@ func (s *Session) assign(vs variables, name string, value types.Value) error {
 	if err != nil {
 		return err
 	}
-	if v.value, err = scalar.Assign(value, v.typ, &scalar.Env{DateFormat: s.options.DateFormat}); err != nil {
+	if v.value, err = scalar.Assign(value, v.typ, s.scalarEnv()); err != nil {
 		return err
 	}
 	vs[strings.ToLower(name)] = v

@@ -71,6 +71,8 @@ type Binary struct {
 // CURRENT_TIMESTAMP, CURRENT_USER, SESSION_USER, SYSTEM_USER and USER. The date
 // part of DATEADD and its kin arrives as a lower-case StringLiteral, and
 // TRIM(chars FROM s) as TRIM(s, chars), or LTRIM or RTRIM for one side.
+// JSON_OBJECT(k: v) arrives as JSON_OBJECT(k, v), and PARSE(s AS type USING c)
+// as PARSE(s, CAST(NULL AS type), c).
 type Call struct {
 	Pos
 	Qualifier   []string // dbo in dbo.f(); none for a built-in function

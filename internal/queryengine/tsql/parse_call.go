@@ -45,6 +45,21 @@ func (p *parser) arguments(c *Call) {
 	case builtIn == "TRIM":
 		p.trimArguments(c)
 		return
+	case builtIn == "PARSE", builtIn == "TRY_PARSE":
+		c.Args = []Expr{p.value()}
+		p.expect("AS")
+		c.Args = append(c.Args, &Cast{Pos: c.Pos, X: &Literal{Pos: c.Pos}, Type: p.typeName()})
+		if p.accept("USING") {
+			c.Args = append(c.Args, p.value())
+		}
+		return
+	case builtIn == "JSON_OBJECT":
+		c.Args = slices.Concat(list(p, func() []Expr {
+			key := p.value()
+			p.expect(":")
+			return []Expr{key, p.value()}
+		})...)
+		return
 	case builtIn == "IIF":
 		c.Args = []Expr{p.condition()}
 	case datePartFunctions[builtIn]:

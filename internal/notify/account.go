@@ -8,7 +8,6 @@ import (
 	"net/mail"
 	"net/url"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
@@ -183,16 +182,14 @@ func (o *OAuth2) check(c *definition.Check, server string) {
 }
 
 func (a Account) checkAmongOthers(c *definition.Check) {
-	others := slices.DeleteFunc(slices.Collect(Channels.All(c.Tx)), func(r definition.Record[Account]) bool {
-		return r.Spec.Type != a.Type || store.Fold(r.Name) == store.Fold(c.Name)
-	})
-	named := func(r definition.Record[Account]) bool { return store.Fold(r.Name) == store.Fold(a.Fallback) }
-	if Channels.Has(c.Tx, store.Name(a.Fallback)) && !slices.ContainsFunc(others, named) {
+	all := channelBook.Get(c.Tx)
+	if fallback, ok := all.named(a.Fallback); (ok && fallback.Spec.Type != a.Type) || store.Fold(a.Fallback) == store.Fold(c.Name) {
 		c.At("fallback").Errorf("the fallback must be another channel of type %s", a.Type)
 	}
-	for _, other := range others {
-		if a.Default && other.Spec.Default {
-			c.At("default").Warnf("channel %q is also the default; the first by name is used", other.Name)
+	contenders := all.ofType(a.Type).contenders()
+	if _, contends := contenders.named(c.Name); contends && a.Type != TypeHeartbeat {
+		if used := contenders.first(nil).Name; used != c.Name {
+			c.Warnf(`where no channel is named, %q is used and not this one; write "default: true" on just one`, used)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,6 +22,7 @@ type operators struct {
 
 type contact struct {
 	Operator
+	name      string
 	addresses []Address
 	watches   []watch
 }
@@ -29,7 +31,7 @@ func readOperators(tx *store.Tx) operators {
 	book := operators{byName: map[string]*contact{}}
 	for record := range Operators.All(tx) {
 		o := record.Spec
-		book.byName[store.Fold(record.Name)] = &contact{o, o.addresses(record.Name), o.watches()}
+		book.byName[store.Fold(record.Name)] = &contact{o, record.Name, o.addresses(record.Name), o.watches()}
 		if o.Failsafe && o.enabled() {
 			book.failsafe = append(book.failsafe, record.Name)
 		}
@@ -58,11 +60,14 @@ func (all accounts) choose(to Address, preferred []string) (accounts, error) {
 	} else if to.Medium != Email && to.Medium != Pager {
 		return accounts{{}}, nil
 	}
-	ofKind := slices.DeleteFunc(slices.Clone(all), func(r definition.Record[Account]) bool { return r.Spec.Type != kind })
-	if len(ofKind) == 0 {
-		if to.Medium == Slack && to.To == "" {
-			return accounts{{}}, nil // an incoming webhook
-		}
+	ofKind := all.ofType(kind)
+	mayBeURL := to.Medium == Slack && to.To == ""
+	switch {
+	case mayBeURL && len(ofKind) == 0:
+		return accounts{{}}, nil
+	case mayBeURL:
+		return accounts{ofKind.first(preferred)}, nil
+	case len(ofKind) == 0:
 		return nil, fmt.Errorf("no channel of type %s is defined", kind)
 	}
 	var chain accounts
@@ -82,17 +87,31 @@ func (all accounts) first(preferred []string) definition.Record[Account] {
 			return r
 		}
 	}
-	if i := slices.IndexFunc(all, func(r definition.Record[Account]) bool { return r.Spec.Default }); i >= 0 {
-		return all[i]
-	}
-	oldest := slices.SortedFunc(slices.Values(all), func(a, b definition.Record[Account]) int { return int(a.ID) - int(b.ID) })
-	for _, r := range oldest {
-		isBackup := func(other definition.Record[Account]) bool {
+	return slices.MinFunc(all.contenders(), func(a, b definition.Record[Account]) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// contenders returns those with the best claim to be the default: the ones marked so, else the ones that are no other's fallback.
+func (all accounts) contenders() accounts {
+	var marked, primary accounts
+	for _, r := range all {
+		if r.Spec.Default {
+			marked = append(marked, r)
+		}
+		if !slices.ContainsFunc(all, func(other definition.Record[Account]) bool {
 			return store.Fold(other.Spec.Fallback) == store.Fold(r.Name)
-		}
-		if !slices.ContainsFunc(all, isBackup) {
-			return r
+		}) {
+			primary = append(primary, r)
 		}
 	}
-	return oldest[0]
+	switch {
+	case len(marked) > 0:
+		return marked
+	case len(primary) > 0:
+		return primary
+	}
+	return all
+}
+
+func (all accounts) ofType(kind string) accounts {
+	return slices.DeleteFunc(slices.Clone(all), func(r definition.Record[Account]) bool { return r.Spec.Type != kind })
 }

@@ -78,8 +78,13 @@ func (d Delivery) Details() (facts []Fact) {
 	for _, fact := range d.Facts {
 		add(fact.Name, fact.Value)
 	}
-	add("Time", d.Time.In(cmp.Or(d.Zone, time.UTC)).Format("Mon 2 Jan 2006, 15:04:05 MST"))
+	add("Time", d.When())
 	return facts
+}
+
+// When returns the message's time as a person is shown it.
+func (d Delivery) When() string {
+	return d.Time.In(cmp.Or(d.Zone, time.UTC)).Format("Mon 2 Jan 2006, 15:04:05 MST")
 }
 
 // A Refusal is a failure that trying again would not mend.

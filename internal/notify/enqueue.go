@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"crypto/rand"
 	"log/slog"
 	"slices"
 	"strings"
@@ -87,9 +86,9 @@ func (r *routing) add(name string, c *contact, accounts accounts, m Message, now
 	case c == nil:
 		r.omit(Address{Operator: name}, NoOperator)
 	case !c.enabled():
-		r.omit(Address{Operator: name}, Disabled)
+		r.omit(Address{Operator: c.name}, Disabled)
 	case len(c.addresses) == 0:
-		r.omit(Address{Operator: name}, NoAddress)
+		r.omit(Address{Operator: c.name}, NoAddress)
 	default:
 		for _, a := range c.addresses {
 			if _, err := accounts.choose(a, c.Channels); err != nil {
@@ -139,7 +138,7 @@ func (s *Service) post(tx *store.Tx, to []Address, failsafe bool, m Message) (id
 		n.Event = m.Event.ID
 	}
 	for _, n.Address = range to {
-		n.MessageID = "msg_" + rand.Text()
+		n.MessageID = newMessageID()
 		s.queue(tx, n)
 		if n.Event != 0 {
 			byEvent.Add(tx, store.ID(n.Event).ID(n.ID))
@@ -147,7 +146,7 @@ func (s *Service) post(tx *store.Tx, to []Address, failsafe bool, m Message) (id
 		ids = append(ids, n.ID)
 		n.ID++
 	}
-	messages.Put(tx, store.ID(n.ID-1), m)
+	messages.Put(tx, store.ID(n.ID-1).ID(ids[0]), m)
 	return ids
 }
 

@@ -60,7 +60,8 @@ type ticket struct {
 
 var (
 	notifications = store.NewLog[Notification]("notifications")
-	// messages are keyed by the last of their notifications, whose ids are consecutive.
+	// messages are keyed by the last and then the first of their notifications,
+	// whose ids are consecutive. One is kept only while some of those are unsent.
 	messages = store.NewLog[Message]("notification-messages")
 	// tickets are keyed by lane, then by a number that ascends.
 	tickets = store.NewLog[ticket]("notification-queue")
@@ -73,6 +74,28 @@ var (
 // Changes is the table to watch for notifications that are added or change state.
 var Changes store.Named = notifications
 
+// messageOf returns the message of a notification that is unsent.
+func messageOf(tx *store.Tx, notification uint64) Message {
+	m, _ := messages.Get(tx, messageKey(tx, notification))
+	return m
+}
+
 func messageKey(tx *store.Tx, notification uint64) store.Key {
-	return messages.First(tx, store.Range{After: store.ID(notification - 1)})
+	return messages.First(tx, store.Range{After: store.ID(notification)})
+}
+
+// release notes that a notification needs its message no longer.
+func release(tx *store.Tx, notification uint64) {
+	if !unsent.Has(tx, store.ID(notification)) {
+		return
+	}
+	unsent.Delete(tx, store.ID(notification))
+	key := messageKey(tx, notification)
+	last, first := key.FirstID(), key.LastID()
+	for id := first; id <= last; id++ {
+		if unsent.Has(tx, store.ID(id)) {
+			return
+		}
+	}
+	messages.Delete(tx, key)
 }

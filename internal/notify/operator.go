@@ -128,26 +128,29 @@ func (p *PagerDutyAddress) check(c *definition.Check) {
 	c.At("key").Secret(&p.Key, p.APIURL)
 }
 
-var secretParameter = regexp.MustCompile(`(?i)(token|key|secret|sig|signature|password|pwd|code|auth)=`)
+// secretName matches a query or a header's name that may carry a credential.
+var secretName = regexp.MustCompile(`(?i)auth|token|key|secret|sig|pass|pwd|code|cookie|cred|session`)
 
 func (w *WebhookAddress) check(c *definition.Check) {
 	if w.URL.IsZero() {
 		c.Errorf("a webhook needs a url")
 	}
 	text := strings.TrimSpace(w.URL.Literal())
-	if u, err := ParseURL(text); err == nil && u.User == nil && !secretParameter.MatchString(u.RawQuery) {
+	if u, err := ParseURL(text); err == nil && u.User == nil && !secretName.MatchString(u.RawQuery) {
 		w.URL = secret.Value{Public: text}
 	}
 	checkSecretURL(c.At("url"), &w.URL)
 	address := fmt.Sprintf("%q %q %q %x", w.URL.Public, w.URL.Env, w.URL.File, w.URL.Sealed)
-	if _, err := SigningKey(w.Secret.Literal()); err != nil {
-		c.At("secret").Err(err)
-	}
+	_, err := SigningKey(w.Secret.Literal())
+	c.At("secret").Err(err)
 	c.At("secret").Secret(&w.Secret, address)
 	for _, name := range slices.Sorted(maps.Keys(w.Headers)) {
 		value, at := w.Headers[name], c.At("headers", name)
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value.Literal()) {
 			at.Errorf("this is not a valid HTTP header")
+		}
+		if value.Literal() != "" && !secretName.MatchString(name) {
+			value = secret.Value{Public: value.Literal()}
 		}
 		at.Secret(&value, address)
 		w.Headers[name] = value

@@ -1,0 +1,50 @@
+package notify_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/notify"
+)
+
+func TestAMailedCSVHoldsNoFormula(t *testing.T) {
+	table := notify.Table{Columns: []string{"=a", "b"}, Rows: [][]string{{"=1+1", "-5.25"}, {"-1+1", "@x"}, {" +1", "a,\"b\""}, {"", "é"}}}
+	want(t, "file", []string{string(table.CSV())}, "\ufeff'=a,b\r\n'=1+1,-5.25\r\n'-1+1,'@x\r\n' +1,\"a,\"\"b\"\"\"\r\n,é\r\n")
+}
+
+func TestAWrongReportIsRefusedAndAnEmptyOneIsSkipped(t *testing.T) {
+	inWorld(t, team, func(t *testing.T, w *world) {
+		dba := []string{"dba"}
+		for cause, mail := range map[string]notify.Mail{
+			"no recipient":          {To: []string{" ; "}},
+			`did you mean "dba"`:    {To: []string{"dbs"}},
+			"has no email address":  {To: []string{"app"}},
+			"is not a mail address": {To: dba, Cc: []string{"a@example.com\r\nBcc: b@example.com"}},
+			`no channel "post"`:     {To: dba, Channel: "post"},
+			"the limit is 25 MB":    {To: dba, Attachments: []notify.Attachment{{Name: "a", Data: make([]byte, notify.MaxMailSize+1)}}},
+		} {
+			if _, err := w.SendMail(t.Context(), auth.System, mail); err == nil || !strings.Contains(err.Error(), cause) {
+				t.Errorf("got %v, want %q", err, cause)
+			}
+		}
+		ids, err := w.SendMail(t.Context(), auth.System, notify.Mail{To: dba, Table: &notify.Table{Columns: []string{"a"}}, SkipEmpty: true})
+		if err != nil || len(ids)+len(w.Settled()) > 0 {
+			t.Fatal(ids, err)
+		}
+	})
+}
+
+func TestALongTableIsAlsoAttachedWhole(t *testing.T) {
+	inWorld(t, team, func(t *testing.T, w *world) {
+		table := &notify.Table{Columns: []string{"n"}, Rows: slices.Repeat([][]string{{"1"}}, 1500)}
+		if _, err := w.SendMail(t.Context(), auth.System, notify.Mail{To: []string{"dba"}, Table: table}); err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		got := w.arrived.All()[0].Mail
+		want(t, "rows shown, left out and attached", []int{len(got.Table.Rows), got.Table.More, strings.Count(string(got.Attachments[0].Data), "1\r\n")}, 1000, 500, 1500)
+	})
+}

@@ -1,0 +1,143 @@
+// Package api is the REST door. A handler decodes, calls one service method
+// with the caller's principal, and renders.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/executive-sql/executive/internal/alerts"
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/eventlog"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/queryengine"
+	"github.com/executive-sql/executive/internal/secret"
+	"github.com/executive-sql/executive/internal/servers"
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+// Services are what the API is a door to.
+type Services struct {
+	Auth    *auth.Service
+	Secrets *secret.Keeper
+	Catalog *definition.Catalog
+	Servers *servers.Registry
+	Tasks   *tasks.Service
+	Events  *eventlog.Log
+	Alerts  *alerts.Service
+	Outbox  *notify.Service
+	SQL     SQL
+
+	// URL is the daemon's address, as links give it.
+	URL     string
+	Version string
+}
+
+// SQL runs a principal's T-SQL.
+type SQL interface {
+	Open(p auth.Principal) (*queryengine.Session, error)
+	Query(ctx context.Context, p auth.Principal, text string, sink queryengine.Sink) error
+	Explain(ctx context.Context, p auth.Principal, text string, analyze bool) (string, error)
+}
+
+// Patterns are the paths to mount the handler on.
+var Patterns = []string{"/api/", "/metrics", healthPath, alerts.HeartbeatPath}
+
+const (
+	v1         = "/api/v1"
+	healthPath = "/healthz"
+)
+
+type server struct {
+	Services
+	mux *http.ServeMux
+	api huma.API
+}
+
+// New returns the handler of every path in Patterns.
+func New(services Services) http.Handler {
+	s := &server{Services: services, mux: http.NewServeMux()}
+	s.api = humago.New(s.mux, huma.Config{
+		OpenAPI:       newDescription(s.Version),
+		Formats:       map[string]huma.Format{jsonType: huma.DefaultJSONFormat},
+		DefaultFormat: jsonType,
+	})
+	s.definitionRoutes()
+	s.documentRoutes()
+	s.taskRoutes()
+	s.runRoutes()
+	s.eventRoutes()
+	s.alertRoutes()
+	s.notificationRoutes()
+	s.queryRoutes()
+	s.tokenRoutes()
+	s.daemonRoutes()
+
+	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.api.OpenAPI()) })
+	stream(s, get("/api/openapi.json", "Describe this API").gives(jsonType, anyObject), func(c *call, _ *struct{}) error {
+		document, err := description()
+		if err != nil {
+			return err
+		}
+		return c.send(jsonType, document)
+	})
+	s.mux.HandleFunc("/", s.noRoute)
+	return s
+}
+
+// ServeHTTP finds out who is calling before anything else is read.
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	c := &call{w: w}
+	if r.URL.Path != healthPath && !strings.HasPrefix(r.URL.Path, alerts.HeartbeatPath) {
+		var err error
+		if c.who, err = s.authenticate(r); err != nil {
+			w.Header().Set("WWW-Authenticate", `Bearer realm="executive"`)
+			s.problemOf(err).write(w)
+			return
+		}
+	}
+	c.ctx = context.WithValue(r.Context(), callKey{}, c)
+	c.r = r.WithContext(c.ctx)
+	s.mux.ServeHTTP(w, c.r)
+}
+
+func (s *server) authenticate(r *http.Request) (auth.Principal, error) {
+	token := bearer(r)
+	if token == "" {
+		return auth.Principal{}, fault.Unauthenticated.Errorf("a token is needed; send it as Authorization: Bearer TOKEN")
+	}
+	return s.Auth.Authenticate(token)
+}
+
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
+func (s *server) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		newProblem(http.StatusNotFound, "no such call; /api/openapi.json lists them, and a slash in a name is written %2F").write(w)
+		return
+	}
+	methods := strings.Join(allowed, ", ")
+	w.Header().Set("Allow", methods)
+	newProblem(http.StatusMethodNotAllowed, "this path takes "+methods).write(w)
+}

@@ -1,0 +1,71 @@
+package client
+
+import (
+	"context"
+	"io"
+	"iter"
+	"net/http"
+	"time"
+)
+
+// A Token is a named credential.
+type Token struct {
+	TokenRequest
+	CreatedAt time.Time `json:"created_at"`
+	CreatedBy string    `json:"created_by"`
+}
+
+// A TokenRequest names a token and its role: viewer, operator, editor or admin.
+type TokenRequest struct {
+	Name string `json:"name"`
+	Role string `json:"role"`
+}
+
+// An IssuedToken holds a new token's text, which cannot be read again.
+type IssuedToken struct {
+	TokenRequest
+	Token string `json:"token"`
+}
+
+// CreateToken issues a token.
+func (c *Client) CreateToken(ctx context.Context, r TokenRequest) (IssuedToken, error) {
+	return post[IssuedToken](ctx, c, at("tokens"), r)
+}
+
+// Tokens yields the tokens, by name.
+func (c *Client) Tokens(ctx context.Context) iter.Seq2[Token, error] {
+	return list[Token](ctx, c, at("tokens"), nil)
+}
+
+// RevokeToken ends a token, and the dashboard sessions that it began.
+func (c *Client) RevokeToken(ctx context.Context, name string) error {
+	return c.copyTo(ctx, io.Discard, request{method: http.MethodDelete, path: at("tokens", name)})
+}
+
+// A SignInLink opens the dashboard, once.
+type SignInLink struct {
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// SignInLink returns a link that signs in with the rights of the client's token.
+func (c *Client) SignInLink(ctx context.Context) (SignInLink, error) {
+	return post[SignInLink](ctx, c, at("sign-in-links"), nil)
+}
+
+// A Cluster is the daemons that share one store.
+type Cluster struct {
+	Nodes []Node `json:"nodes"`
+}
+
+// A Node is one daemon.
+type Node struct {
+	URL     string `json:"url"`
+	Leader  bool   `json:"leader"`
+	Version string `json:"version,omitempty"`
+}
+
+// Cluster returns the daemons.
+func (c *Client) Cluster(ctx context.Context) (Cluster, error) {
+	return get[Cluster](ctx, c, at("cluster"), nil)
+}

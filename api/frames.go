@@ -1,0 +1,128 @@
+package api
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/executive-sql/executive/api/client"
+	"github.com/executive-sql/executive/internal/queryengine"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// frames is a sink that sends what a script produces as it comes, one client.Frame a line.
+type frames struct {
+	*call
+	line []byte
+}
+
+// ColumnsFrame returns the frame that begins a result.
+func ColumnsFrame(columns []types.Column) client.Frame {
+	frame := client.Frame{Columns: make([]client.Column, len(columns))}
+	for i, c := range columns {
+		frame.Columns[i] = client.Column{Name: c.Name, Type: c.Type.String()}
+	}
+	return frame
+}
+
+func (f *frames) Columns(columns []types.Column) error { return f.frame(ColumnsFrame(columns)) }
+
+func (f *frames) Rows(batch *types.Batch) error {
+	f.line = append(f.line[:0], `{"rows":[`...)
+	for row := range batch.Rows {
+		if row > 0 {
+			f.line = append(f.line, ',')
+		}
+		f.line = append(f.line, '[')
+		for i := range batch.Vectors {
+			if i > 0 {
+				f.line = append(f.line, ',')
+			}
+			f.line = batch.Vectors[i].Value(row).AppendJSON(f.line)
+		}
+		f.line = append(f.line, ']')
+	}
+	f.line = append(f.line, "]}\n"...)
+	_, err := f.Write(f.line)
+	return err
+}
+
+func (f *frames) Count(rows int64) error { return f.frame(client.Frame{Count: &rows}) }
+
+func (f *frames) Message(m queryengine.Message) error {
+	return f.frame(client.Frame{Message: &client.Message{Text: m.String(), Severity: m.Severity}})
+}
+
+// end closes a script's frames, with its problem if it has one.
+func (f *frames) end(p *problem) error {
+	return f.frame(client.Frame{Done: true, Error: (*client.Problem)(p)})
+}
+
+func (f *frames) frame(frame client.Frame) error {
+	f.begin(linesType)
+	return json.NewEncoder(f.call).Encode(frame)
+}
+
+// session runs the scripts of a request's lines in one SQL session, which ends with the request.
+func (s *server) session(c *call, _ *struct{}) error {
+	session, err := s.SQL.Open(c.who)
+	if err != nil {
+		return err
+	}
+	control := http.NewResponseController(c.w)
+	_ = control.EnableFullDuplex() // HTTP/2 has it already
+	c.w.Header().Set("Connection", "close")
+	out := &frames{call: c}
+	_ = out.end(nil) // a caller that has gone ends the loop below
+
+	ctx, stop := context.WithCancel(c.ctx)
+	scripts := make(chan script)
+	go readScripts(ctx, c.r, scripts)
+	// The reader must let go of the body before the handler returns.
+	context.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })
+	defer stop()
+	for next := range scripts {
+		// A token that has been revoked ends its sessions too.
+		if _, err = s.authenticate(c.r); err == nil && next.err == nil {
+			next.err = session.Run(next.ctx, next.text, masking{out, s})
+		} else if err != nil {
+			next.err = err
+		}
+		if next.cancel(); out.end(s.sqlProblem(next.err)) != nil || err != nil {
+			stop()
+		}
+	}
+	return out.end(s.sqlProblem(session.Close()))
+}
+
+type script struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+	text   string
+	err    error
+}
+
+// readScripts goes on reading while a script runs, so that it can be cancelled.
+func readScripts(ctx context.Context, r *http.Request, scripts chan<- script) {
+	defer close(scripts)
+	lines := bufio.NewScanner(r.Body)
+	lines.Buffer(nil, maxScript)
+	cancelLatest := func() {}
+	for ctx.Err() == nil && lines.Scan() {
+		var request client.SessionRequest
+		next := script{err: decodeJSON(lines.Bytes(), &request)}
+		if request.Cancel {
+			cancelLatest()
+			continue
+		}
+		next.text = request.SQL
+		next.ctx, next.cancel = context.WithCancel(ctx)
+		cancelLatest = next.cancel
+		scripts <- next
+	}
+	if lines.Err() != nil {
+		cancelLatest()
+	}
+}

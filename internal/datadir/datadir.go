@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/store"
@@ -67,15 +68,8 @@ func (d Dir) Allow(path string) error {
 	if err != nil {
 		return nil // what does not exist holds nothing
 	}
-	// The path is resolved as written: cleaning "link/.." first would change where it leads.
-	real, err := filepath.EvalSymlinks(path)
+	real, err := filepath.Abs(resolve(path, maxLinks))
 	if err != nil {
-		parent, _ := filepath.Split(path)
-		if real, err = filepath.EvalSymlinks(cmp.Or(parent, ".")); err != nil {
-			real = path
-		}
-	}
-	if real, err = filepath.Abs(real); err != nil {
 		return err
 	}
 	for ; ; real = filepath.Dir(real) {
@@ -86,6 +80,27 @@ func (d Dir) Allow(path string) error {
 			return nil
 		}
 	}
+}
+
+const maxLinks = 40
+
+// resolve follows the links in a path whose end need not exist. It takes the
+// path as written: cleaning "link/.." first would change where it leads.
+func resolve(path string, links int) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	if target, err := os.Readlink(path); err == nil && links > 0 {
+		if !filepath.IsAbs(target) {
+			target = parent + target
+		}
+		return resolve(target, links-1)
+	}
+	if parent == "" || name == "" {
+		return path
+	}
+	return filepath.Join(resolve(parent, links), name)
 }
 
 // WriteFile replaces a file with one that only its owner can read. A crash

@@ -1,10 +1,7 @@
 package store
 
 import (
-	"bytes"
 	"iter"
-
-	bolt "go.etcd.io/bbolt"
 )
 
 // A Table holds values of one type, in the order of their keys.
@@ -96,7 +93,7 @@ type Range struct {
 // Scan yields the entries in r. The loop may write to the table.
 func (t Table[T]) Scan(tx *Tx, r Range) iter.Seq2[Key, T] {
 	return func(yield func(Key, T) bool) {
-		t.walk(tx, r, func(key Key, data []byte) bool {
+		tx.walk(t.name, r, func(key Key, data []byte) bool {
 			var value T
 			must(t.name, decode(data, &value))
 			return yield(key, value)
@@ -107,7 +104,7 @@ func (t Table[T]) Scan(tx *Tx, r Range) iter.Seq2[Key, T] {
 // Keys yields the keys in r. The loop may write to the table.
 func (t Table[T]) Keys(tx *Tx, r Range) iter.Seq[Key] {
 	return func(yield func(Key) bool) {
-		t.walk(tx, r, func(key Key, _ []byte) bool { return yield(key) })
+		tx.walk(t.name, r, func(key Key, _ []byte) bool { return yield(key) })
 	}
 }
 
@@ -117,50 +114,6 @@ func (t Table[T]) First(tx *Tx, r Range) Key {
 		return key
 	}
 	return nil
-}
-
-func (t Table[T]) walk(tx *Tx, r Range, visit func(Key, []byte) bool) {
-	bucket := tx.bucket(t.name)
-	if bucket == nil {
-		return
-	}
-	cursor := bucket.Cursor()
-	for key, data := r.seek(cursor); key != nil && bytes.HasPrefix(key, r.Prefix); {
-		r.After = bytes.Clone(key)
-		written := len(tx.writes)
-		switch {
-		case !visit(r.After, data):
-			return
-		case len(tx.writes) != written: // a write can leave a cursor anywhere
-			key, data = r.seek(cursor)
-		case r.Reverse:
-			key, data = cursor.Prev()
-		default:
-			key, data = cursor.Next()
-		}
-	}
-}
-
-func (r Range) seek(c *bolt.Cursor) (key, data []byte) {
-	if r.Reverse {
-		end := r.After
-		if end == nil {
-			end = r.Prefix.end()
-		}
-		if end != nil {
-			if key, _ = c.Seek(end); key != nil {
-				return c.Prev()
-			}
-		}
-		return c.Last()
-	}
-	if r.After == nil {
-		return c.Seek(r.Prefix)
-	}
-	if key, data = c.Seek(r.After); bytes.Equal(key, r.After) {
-		return c.Next()
-	}
-	return key, data
 }
 
 // A Value is a table with a single entry.

@@ -81,6 +81,9 @@ func (r *Registry) Open(ctx context.Context, name, user string) (Open, error) {
 
 func (r *Registry) source(record *definition.Record[Server], user string) (connector.Source, error) {
 	key, login := account{server: record.ID}, Login{Password: record.Spec.Password}
+	if shared, ok := record.Spec.Logins[Everyone]; ok {
+		login = shared
+	}
 	for name, own := range record.Spec.Logins {
 		if store.Fold(name) == store.Fold(user) {
 			key.login, login = name, own

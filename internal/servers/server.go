@@ -37,6 +37,9 @@ type Server struct {
 	QueryTimeout         definition.Duration `json:"query_timeout,omitempty"`
 }
 
+// Everyone names the login of users who have none of their own.
+const Everyone = "*"
+
 // A Login is an account on a server.
 type Login struct {
 	User     string       `json:"user,omitempty"`

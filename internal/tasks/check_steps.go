@@ -43,7 +43,7 @@ func (s *Service) checkSteps(c *definition.Check, t *Task) {
 		checkAction(c.At("on_success"), t, &spec.OnSuccess)
 		checkAction(c.At("on_failure"), t, &spec.OnFailure)
 		if spec.If != "" {
-			s.World.CheckCondition(c.At("if"), spec.If, params)
+			s.World.CheckCondition(c.At("if"), spec.If)
 		}
 		if spec.Output != "" {
 			checkParamName(c.At("output"), spec.Output)

@@ -1,11 +1,15 @@
 package tasks
 
 import (
+	"bytes"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/executive-sql/executive/internal/fault"
 )
 
 // The parameters that the daemon fills, in a task that declares them. A task with on_file has fileParam without declaring it.
@@ -60,4 +64,22 @@ func (r *Run) dueAt() time.Time {
 		return *r.ScheduledAt
 	}
 	return r.QueuedAt
+}
+
+// ParseParams reads parameters from a JSON object, or from nothing. A string
+// gives its text, null gives none, and any other value gives its JSON as written.
+func ParseParams(object []byte) (map[string]string, error) {
+	var raw map[string]json.RawMessage
+	if err := json.Unmarshal(object, &raw); err != nil && len(bytes.TrimSpace(object)) > 0 {
+		return nil, fault.Invalid.Errorf("the parameters are not a JSON object")
+	}
+	params := make(map[string]string, len(raw))
+	for name, value := range raw {
+		var text string
+		if json.Unmarshal(value, &text) != nil {
+			text = string(value)
+		}
+		params[name] = text
+	}
+	return params, nil
 }

@@ -49,8 +49,8 @@ type Options struct {
 
 // World is what tasks need to know of things outside the store.
 type World interface {
-	// CheckCondition reports a step's condition that cannot be evaluated.
-	CheckCondition(c *definition.Check, condition string, params []string)
+	// CheckCondition reports a step's condition that cannot be read.
+	CheckCondition(c *definition.Check, condition string)
 	// Holds evaluates a step's condition over the call's parameters.
 	Holds(ctx context.Context, condition string, call step.Call) (bool, error)
 	// FindServer refuses the name of a server that is not defined.

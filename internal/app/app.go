@@ -1,0 +1,157 @@
+// Package app wires the daemon together and runs it. It is the only place that
+// names concrete channels, steps and connectors.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/executive-sql/executive/internal/alerts"
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/datadir"
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/eventlog"
+	"github.com/executive-sql/executive/internal/hooks"
+	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/queryengine"
+	"github.com/executive-sql/executive/internal/schedule"
+	"github.com/executive-sql/executive/internal/secret"
+	"github.com/executive-sql/executive/internal/servers"
+	"github.com/executive-sql/executive/internal/sqlhost"
+	"github.com/executive-sql/executive/internal/store"
+	"github.com/executive-sql/executive/internal/tasks"
+	"github.com/executive-sql/executive/internal/tasks/output"
+)
+
+// DefaultListen is where the daemon listens unless told otherwise.
+const DefaultListen = "127.0.0.1:8470"
+
+// Config says how a daemon runs.
+type Config struct {
+	Dir datadir.Dir
+	// Listen is the address of the API and the dashboard. With none, the daemon has no doors.
+	Listen string
+	// URL is the address that links in messages use, if not the one that it listens on.
+	URL string
+	// MaxRuns, Drain and Manual are as in tasks.Options.
+	MaxRuns int
+	Drain   time.Duration
+	Manual  bool
+	Version string
+}
+
+// An App is a daemon, with its services.
+type App struct {
+	Config
+
+	DB      *store.DB
+	Secrets *secret.Keeper
+	Auth    *auth.Service
+	Catalog *definition.Catalog
+	Servers *servers.Registry
+	Tasks   *tasks.Service
+	Events  *eventlog.Log
+	Alerts  *alerts.Service
+	Outbox  *notify.Service
+	SQL     *sqlhost.Service
+	// Zone is the daemon's time zone.
+	Zone *time.Location
+	// Mux serves the doors. More may be added to it before Run.
+	Mux *http.ServeMux
+
+	hooks      *hooks.Service
+	listener   net.Listener
+	signInCode string
+}
+
+// Open locks the data folder, binds the address and wires the services. Nothing
+// runs until Run, though definitions can already be applied. The caller closes it.
+func Open(ctx context.Context, c Config) (_ *App, err error) {
+	a := &App{Config: c}
+	if a.DB, err = openStore(c.Dir); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, a.Close())
+		}
+	}()
+	// The address comes first, so that a start which fails for it has not used up the sign-in link.
+	if c.Listen != "" {
+		if a.listener, err = net.Listen("tcp", c.Listen); err != nil {
+			return nil, fmt.Errorf("%w; name another address with --listen", err)
+		}
+		a.URL = strings.TrimRight(cmp.Or(c.URL, a.LocalURL()), "/")
+	}
+	a.Auth = auth.New(a.DB)
+	id, err := a.settle(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.Zone, err = schedule.LoadZone(id.Zone); err != nil {
+		return nil, err
+	}
+	a.wire(id)
+	return a, a.Catalog.LearnSecrets()
+}
+
+func (a *App) wire(id identity) {
+	a.Events = eventlog.New(a.DB)
+	a.Events.Secrets = a.Secrets
+	a.Servers = servers.New(a.DB, a.Secrets, Drivers)
+	a.Outbox = notify.New(a.DB, a.Secrets, a.outboxOptions())
+	a.SQL = &sqlhost.Service{
+		DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,
+		Engine: queryengine.New(queryengine.Options{
+			File: filepath.Join(a.Dir.Engine(), "local.duckdb"), SpillDir: filepath.Join(a.Dir.Engine(), "spill"), Version: a.Version,
+		}),
+	}
+	a.Alerts = alerts.New(alerts.Options{DB: a.DB, Events: a.Events, Outbox: a.Outbox, Secrets: a.Secrets, Servers: a.Servers})
+	a.Tasks = tasks.New(tasks.Options{
+		DB: a.DB, Events: a.Events, Output: output.New(a.Dir.Output(), 0), Secrets: a.Secrets,
+		Reporter: a.Alerts, World: world{a.SQL}, Runners: a.runners(),
+		Instance: id.Instance, Zone: id.Zone, MaxRuns: a.MaxRuns, Drain: a.Drain, Manual: a.Manual,
+	})
+	a.Alerts.Tasks, a.Alerts.Engine = a.Tasks, a.SQL
+	a.Catalog = definition.NewCatalog(a.DB, a.Secrets,
+		a.Servers.Kind(), notify.ChannelKind, notify.OperatorKind, a.Tasks.CalendarKind(), a.Tasks.Kind(),
+		a.Alerts.LogKind(), a.Alerts.Kind())
+	a.SQL.Catalog, a.SQL.Tasks = a.Catalog, a.Tasks
+	a.hooks = &hooks.Service{DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events, Outbox: a.Outbox}
+	a.Mux = a.doors()
+}
+
+// LocalURL is the address at which this machine reaches the daemon.
+func (a *App) LocalURL() string {
+	address := *a.listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + address.String()
+}
+
+// SignInLink returns a link that signs in to the dashboard once, if this start issued the administrator's token.
+func (a *App) SignInLink() string {
+	if a.signInCode == "" {
+		return ""
+	}
+	return a.URL + "/sign-in?code=" + a.signInCode
+}
+
+// Close releases the address, the servers and the data folder.
+func (a *App) Close() (err error) {
+	if a.listener != nil {
+		_ = a.listener.Close() // Run may have closed it
+	}
+	if a.SQL != nil {
+		err = errors.Join(a.SQL.Engine.Close(), a.Servers.Close())
+	}
+	return errors.Join(err, a.DB.Close())
+}

@@ -1,0 +1,88 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/executive-sql/executive/internal/datadir"
+)
+
+// lastWords is how long a shutdown waits for requests in progress.
+const lastWords = 2 * time.Second
+
+// Run runs the daemon until ctx ends or a service fails, and calls ready once
+// it has recovered and takes requests. The doors and the outbox stay open while
+// runs drain, so that their outcomes can still be told.
+func (a *App) Run(ctx context.Context, ready func()) error {
+	working, stopWorking := context.WithCancel(ctx)
+	defer stopWorking()
+	telling, stopTelling := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopTelling()
+
+	var services errgroup.Group
+	start := func(ctx context.Context, run func(context.Context) error) {
+		services.Go(func() error {
+			err := run(ctx)
+			if err != nil && (ctx.Err() == nil || !errors.Is(err, context.Canceled)) {
+				stopWorking()
+				return err
+			}
+			return nil
+		})
+	}
+	start(telling, a.Outbox.Run)
+	start(working, func(ctx context.Context) error {
+		defer stopTelling()
+		return a.Tasks.Run(ctx, func() {
+			start(working, a.Events.Run)
+			if !a.Manual {
+				start(working, a.Alerts.Run)
+				start(working, a.hooks.Run)
+			}
+			if a.listener != nil {
+				a.publishURL()
+				start(telling, a.serve)
+			}
+			ready()
+		})
+	})
+	return services.Wait()
+}
+
+// publishURL lets commands on this machine find the daemon.
+func (a *App) publishURL() {
+	if err := datadir.WriteFile(a.Dir.URL(), []byte(a.LocalURL()+"\n")); err != nil {
+		slog.Warn("commands on this machine may need EXECUTIVE_URL", "error", err)
+	}
+}
+
+func (a *App) serve(ctx context.Context) error {
+	defer os.Remove(a.Dir.URL())
+	server := &http.Server{
+		Handler:           a.Mux,
+		ReadHeaderTimeout: 30 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		// Streams and waits end with the daemon.
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(a.listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWords)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		return server.Close()
+	}
+	return nil
+}

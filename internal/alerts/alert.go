@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/executive-sql/executive/internal/alerts/match"
+	"github.com/executive-sql/executive/internal/alerts/measure"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/notify"
@@ -79,6 +80,13 @@ func (a *Alert) kinds() (kinds []Kind) {
 		kinds = append(kinds, KindHeartbeat)
 	}
 	return kinds
+}
+
+func (a *Alert) canHave(kind Kind) bool {
+	if kind == KindCheckFailed {
+		return a.Check != nil && a.Check.Ready != measure.Unreachable
+	}
+	return kind == KindResponse || kind == a.kinds()[0]
 }
 
 // policy returns how the alert's incidents of one kind are handled.
@@ -183,7 +191,7 @@ func (s *Service) changed(tx *store.Tx, old, now *Record) error {
 			why = "the alert was deleted"
 		case !now.Spec.IsEnabled():
 			why = "the alert was disabled"
-		case now.Spec.kinds()[0] == old.Spec.kinds()[0]:
+		case now.Spec.canHave(kind):
 			in.Policy = now.Spec.policy(kind)
 			in.save(tx)
 			continue

@@ -212,7 +212,7 @@ func findOrOpen(tx *store.Tx, about subject, p policy) *incident {
 func (in *incident) note(m notify.Message, count int) {
 	const longestDetail = 2000
 	in.Count, in.Recovery = in.Count+count, nil
-	if m.Event.Time.Before(in.LastAt) && m.Event.ID < in.Event {
+	if m.Event.ID < in.Event {
 		return
 	}
 	in.Latest, in.LastAt = m, m.Event.Time

@@ -192,6 +192,9 @@ func (s *Service) resolve(tx *store.Tx, in *incident, why string) error {
 	if !in.FirstToldAt.IsZero() {
 		s.send(tx, in, notify.People, nil, m)
 	}
+	if in.Alert != "" && !in.Kind.endsQuietly() {
+		s.send(tx, in, notify.Webhooks, nil, m) // they would have heard of its recovery
+	}
 	// What happens next is news again.
 	in.People, in.Flaps = ledger{}, 0
 	in.close(tx, why)

@@ -1,0 +1,256 @@
+package format
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// Options say how a file is laid out. What is left empty follows from the file's name and content.
+type Options struct {
+	// Format is csv, tsv, fixed, jsonl, xlsx or parquet.
+	Format string `json:"format,omitempty"`
+	// Delimiter separates fields. It may be several characters, or the word tab.
+	Delimiter string `json:"delimiter,omitempty"`
+	// Quote is the character that encloses a field, or the word none.
+	Quote string `json:"quote,omitempty"`
+	// Newline ends the lines that are written: lf or crlf.
+	Newline string `json:"newline,omitempty"`
+	// Header says whether the first row holds the columns' names. By default it does.
+	Header *bool `json:"header,omitempty"`
+	// SkipRows is the number of lines above the table. By default a title is found and passed over.
+	SkipRows *int `json:"skip_rows,omitempty"`
+	// Encoding is the character set of text without a byte-order mark. The default is UTF-8.
+	Encoding string `json:"encoding,omitempty"`
+	// Decimal is the decimal mark: a point or a comma.
+	Decimal string `json:"decimal,omitempty"`
+	// DateFormat gives the order of a date's parts, as dmy or as dd/MM/yyyy.
+	DateFormat string `json:"date_format,omitempty"`
+	// Null is the text that, unquoted, stands for NULL. The default is nothing at all.
+	Null string `json:"null,omitempty"`
+	// Sheet names a workbook's sheet, and may end in a range: Sheet1$A3:F200.
+	Sheet string `json:"sheet,omitempty"`
+	// Widths are those of a fixed-width file's columns, in characters.
+	Widths []int `json:"widths,omitempty"`
+	// Names replace the columns' names, in order.
+	Names []string `json:"names,omitempty"`
+	// Types give some columns, by name, a T-SQL type in place of the inferred one.
+	Types map[string]string `json:"types,omitempty"`
+}
+
+// The formats.
+const (
+	CSV     = "csv"
+	TSV     = "tsv"
+	Fixed   = "fixed"
+	JSONL   = "jsonl"
+	Excel   = "xlsx"
+	Parquet = "parquet"
+)
+
+var (
+	formats    = []string{CSV, TSV, Fixed, JSONL, Excel, Parquet}
+	extensions = map[string]string{
+		".csv": CSV, ".txt": CSV, ".dat": CSV, ".psv": CSV, ".tsv": TSV, ".tab": TSV,
+		".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL, ".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet,
+	}
+	optionNames = []string{"format", "delimiter", "quote", "newline", "header", "skip_rows", "encoding",
+		"decimal", "date_format", "null", "sheet", "widths", "names", "types"}
+)
+
+// Split returns a file's name without the extensions that give its format, and that format, or "" for none.
+func Split(name string) (stem, format string) {
+	if gzipped(name) {
+		name = name[:len(name)-len(".gz")]
+	}
+	extension := filepath.Ext(name)
+	if format = extensions[strings.ToLower(extension)]; format == "" {
+		return name, ""
+	}
+	return strings.TrimSuffix(name, extension), format
+}
+
+func gzipped(name string) bool { return strings.EqualFold(filepath.Ext(name), ".gz") }
+
+// FormatOf returns the format that a file of this name has under these options.
+func (o Options) FormatOf(name string) (string, error) {
+	_, format := Split(name)
+	if len(o.Widths) > 0 && (format == CSV || format == "") {
+		format = Fixed
+	}
+	if format = cmp.Or(strings.ToLower(o.Format), format); format != "" {
+		return format, nil
+	}
+	if extension := strings.ToLower(filepath.Ext(name)); extension == ".xls" || extension == ".xlsb" || extension == ".ods" {
+		return "", fmt.Errorf("%s workbooks are not supported: save it as .xlsx", extension)
+	}
+	return "", fmt.Errorf("the name does not tell the format: set the option format to one of %s", strings.Join(formats, ", "))
+}
+
+// ParseOptions reads options from a URL's query, as in ?delimiter=tab&widths=4,10&types=zip:char(5),n:int.
+func ParseOptions(query url.Values) (Options, error) {
+	var o Options
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		for _, value := range query[name] {
+			if err := o.Set(name, value); err != nil {
+				return Options{}, err
+			}
+		}
+	}
+	return o, o.Check()
+}
+
+// Set sets one option from its text. Lists are separated by commas.
+func (o *Options) Set(name, value string) (err error) {
+	texts := map[string]*string{
+		"format": &o.Format, "delimiter": &o.Delimiter, "quote": &o.Quote, "newline": &o.Newline, "encoding": &o.Encoding,
+		"decimal": &o.Decimal, "date_format": &o.DateFormat, "null": &o.Null, "sheet": &o.Sheet,
+	}
+	switch name = strings.ReplaceAll(strings.ToLower(name), "-", "_"); name {
+	case "header":
+		o.Header = new(bool)
+		*o.Header, err = strconv.ParseBool(strings.NewReplacer("yes", "1", "no", "0").Replace(strings.ToLower(value)))
+	case "skip_rows":
+		o.SkipRows = new(int)
+		*o.SkipRows, err = strconv.Atoi(value)
+	case "widths":
+		for _, item := range list(value) {
+			width, bad := strconv.Atoi(item)
+			o.Widths, err = append(o.Widths, width), errors.Join(err, bad)
+		}
+	case "names":
+		o.Names = append(o.Names, list(value)...)
+	case "types":
+		err = o.setTypes(list(value))
+	default:
+		if texts[name] == nil {
+			return fmt.Errorf("files have no option %q%s", name, fault.Suggest(name, slices.Values(optionNames)))
+		}
+		*texts[name] = value
+	}
+	if err != nil {
+		return fmt.Errorf("the option %s cannot be %q", name, value)
+	}
+	return nil
+}
+
+func (o *Options) setTypes(items []string) error {
+	if o.Types == nil {
+		o.Types = map[string]string{}
+	}
+	for _, item := range items {
+		colon := strings.LastIndexByte(item, ':')
+		if colon < 0 {
+			return types.ErrSyntax
+		}
+		o.Types[item[:colon]] = item[colon+1:]
+	}
+	return nil
+}
+
+// list splits text at the commas that are outside brackets, so that decimal(10,2) stays whole.
+func list(text string) (items []string) {
+	depth, start := 0, 0
+	for i, c := range text + "," {
+		switch {
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case c == ',' && (depth <= 0 || i == len(text)):
+			items, start = append(items, strings.TrimSpace(text[start:i])), i+1
+		}
+	}
+	return items
+}
+
+// Check reports the first option that is not valid.
+func (o Options) Check() error {
+	switch delimiter := o.delimiter(); {
+	case o.Format != "" && !slices.Contains(formats, strings.ToLower(o.Format)):
+		return fmt.Errorf("the option format must be one of %s", strings.Join(formats, ", "))
+	case len(o.Quote) > 1 && o.Quote != "none":
+		return errors.New("the option quote must be one ASCII character, or none")
+	case strings.ContainsAny(delimiter, "\r\n") || o.quote() != 0 && strings.IndexByte(delimiter, o.quote()) >= 0:
+		return errors.New("the option delimiter cannot hold a line break or the quote")
+	case !slices.Contains([]string{"", "lf", "crlf"}, o.Newline):
+		return errors.New("the option newline must be lf or crlf")
+	case o.SkipRows != nil && *o.SkipRows < 0:
+		return errors.New("the option skip_rows cannot be negative")
+	case !slices.Contains([]string{"", ".", ","}, o.Decimal):
+		return errors.New(`the option decimal must be "." or ","`)
+	case o.DateFormat != "" && !slices.Contains([]string{"dmy", "mdy", "ymd"}, o.dateOrder()):
+		return errors.New("the option date_format must be dmy, mdy, ymd or a pattern such as dd/MM/yyyy")
+	case slices.ContainsFunc(o.Widths, func(w int) bool { return w < 1 || w > 1<<20 }):
+		return errors.New("each of the option widths must be from 1 to 1048576")
+	case strings.EqualFold(o.Format, Fixed) && len(o.Widths) == 0:
+		return errors.New("the format fixed needs the option widths")
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.Types)) {
+		if _, err := types.Parse(o.Types[name]); err != nil {
+			return fmt.Errorf("the option types gives column %q the unknown type %q", name, o.Types[name])
+		}
+	}
+	_, err := o.charset()
+	return err
+}
+
+func (o Options) header() bool { return o.Header == nil || *o.Header }
+
+func (o Options) delimiter() string {
+	words := map[string]string{"tab": "\t", `\t`: "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+	return cmp.Or(words[strings.ToLower(o.Delimiter)], o.Delimiter)
+}
+
+// quote returns 0 if fields are never enclosed.
+func (o Options) quote() byte {
+	if o.Quote == "none" {
+		return 0
+	}
+	return cmp.Or(o.Quote, `"`)[0]
+}
+
+// dateOrder reduces a pattern such as dd/MM/yyyy HH:mm to dmy.
+func (o Options) dateOrder() string {
+	var order []rune
+	for _, c := range strings.ToLower(o.DateFormat) {
+		if strings.ContainsRune("dmy", c) && !slices.Contains(order, c) {
+			order = append(order, c)
+		}
+	}
+	return string(order)
+}
+
+// charset returns nil for plain UTF-8.
+func (o Options) charset() (encoding.Encoding, error) {
+	switch strings.ToLower(o.Encoding) {
+	case "", "utf-8", "utf8":
+		return nil, nil
+	case "utf-8-bom":
+		return unicode.UTF8BOM, nil
+	case "utf-16":
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), nil
+	}
+	charset, err := htmlindex.Get(o.Encoding)
+	if err != nil {
+		charset, err = ianaindex.IANA.Encoding(o.Encoding)
+	}
+	if err != nil || charset == nil {
+		return nil, fmt.Errorf("the option encoding names the unknown character set %q", o.Encoding)
+	}
+	return charset, nil
+}

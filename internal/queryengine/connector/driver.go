@@ -90,3 +90,11 @@ func ParseURL(text string) (*url.URL, error) {
 	}
 	return u, nil
 }
+
+// Opened adapts a connector's own Open for a Driver, so that a failure gives a nil Source.
+func Opened[S Source](source S, err error) (Source, error) {
+	if err != nil {
+		return nil, err
+	}
+	return source, nil
+}

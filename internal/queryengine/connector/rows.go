@@ -1,7 +1,6 @@
 package connector
 
 import (
-	"errors"
 	"io"
 
 	"github.com/executive-sql/executive/internal/queryengine/types"
@@ -37,7 +36,7 @@ func EachBatch(rows Rows, use func(*types.Batch) error) error {
 	batch := types.NewBatch(rows.Columns())
 	for {
 		err := rows.Read(batch)
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // a failed source may wrap io.EOF
 			return nil
 		}
 		if err == nil {

@@ -28,6 +28,8 @@ type Column struct {
 	types.Column
 	// NativeType is the source's name for the type, in lower case and without arguments: int4, citext, enum.
 	NativeType string
+	// NativeLength is the most characters, or bytes, that the source takes, where Type says only max. Zero is no limit.
+	NativeLength int
 	// NativeCollation is the source's name for the collation, where it tells.
 	NativeCollation string
 	// AsText says that T-SQL has no such type, so values travel as the source's text for them.

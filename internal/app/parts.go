@@ -8,6 +8,9 @@ import (
 	"github.com/executive-sql/executive/internal/notify/teams"
 	"github.com/executive-sql/executive/internal/notify/webhook"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/connector/mysql"
+	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
+	"github.com/executive-sql/executive/internal/queryengine/connector/sqlite"
 	"github.com/executive-sql/executive/internal/tasks/step"
 	"github.com/executive-sql/executive/internal/tasks/step/exec"
 	"github.com/executive-sql/executive/internal/tasks/step/http"
@@ -16,7 +19,7 @@ import (
 )
 
 // Drivers are the connectors that Executive offers.
-var Drivers = connector.Drivers{}
+var Drivers = connector.Drivers{postgres.Driver, mysql.Driver, sqlite.Driver}
 
 func (a *App) runners() map[step.Kind]step.Runner {
 	queries := sql.New(a.SQL)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/store"
@@ -71,7 +72,9 @@ func (l *Log) clean(batch []Event) {
 		if len(e.Message) > MaxMessage {
 			e.Message = strings.ToValidUTF8(e.Message[:MaxMessage-len("…")], "") + "…"
 		}
-		e.Message = strings.ToValidUTF8(e.Message, "\uFFFD")
+		if !utf8.ValidString(e.Message) { // much quicker than mending
+			e.Message = strings.ToValidUTF8(e.Message, "\uFFFD")
+		}
 		e.Severity = min(max(e.Severity, Information), MaxSeverity)
 		e.Source = cmp.Or(e.Source, SourceAPI)
 	}

@@ -47,8 +47,10 @@ var readyChecks = map[string]struct {
 			WHEN NOT pg_is_in_recovery() THEN (SELECT max(COALESCE(extract(epoch FROM replay_lag), 0)) FROM pg_stat_replication)
 			WHEN pg_last_wal_receive_lsn() <= pg_last_wal_replay_lsn() AND EXISTS (SELECT FROM pg_stat_wal_receiver) THEN 0
 			ELSE extract(epoch FROM clock_timestamp() - pg_last_xact_replay_timestamp()) END)::float8`,
-		connector.MySQL:     `SHOW REPLICA STATUS`,
-		connector.SQLServer: `SELECT MAX(secondary_lag_seconds) FROM sys.dm_hadr_database_replica_states`,
+		connector.MySQL: `SHOW REPLICA STATUS`,
+		// A secondary that is not synchronizing at all may show no lag.
+		connector.SQLServer: `SELECT CASE WHEN MIN(synchronization_state) > 0 THEN MAX(secondary_lag_seconds) END
+			FROM sys.dm_hadr_database_replica_states`,
 	}},
 	"connections": {"the percentage of connections in use", 80, queries{
 		connector.Postgres: `SELECT 100 * sum(numbackends)::float8 / current_setting('max_connections')::int FROM pg_stat_database`,

@@ -18,9 +18,9 @@ import (
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/notify"
-	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/servers"
+	"github.com/executive-sql/executive/internal/sqlhost"
 	"github.com/executive-sql/executive/internal/tasks"
 )
 
@@ -34,18 +34,11 @@ type Services struct {
 	Events  *eventlog.Log
 	Alerts  *alerts.Service
 	Outbox  *notify.Service
-	SQL     SQL
+	SQL     *sqlhost.Service
 
 	// URL is the daemon's address, as links give it.
 	URL     string
 	Version string
-}
-
-// SQL runs a principal's T-SQL.
-type SQL interface {
-	Open(p auth.Principal) (*queryengine.Session, error)
-	Query(ctx context.Context, p auth.Principal, text string, sink queryengine.Sink) error
-	Explain(ctx context.Context, p auth.Principal, text string, analyze bool) (string, error)
 }
 
 // Patterns are the paths to mount the handler on.

@@ -52,11 +52,14 @@ type Frame struct {
 	Error *Problem `json:"error,omitempty"`
 }
 
-// A Message is what a script says besides rows. A severity of 11 or more is an error.
+// A Message is what a script says besides rows.
 type Message struct {
 	Text     string `json:"text"`
 	Severity int    `json:"severity"`
 }
+
+// IsError reports whether the message is an error rather than information.
+func (m Message) IsError() bool { return m.Severity > 10 }
 
 const linesType = "application/x-ndjson"
 

@@ -1,0 +1,16 @@
+// Executive schedules tasks, queries across database servers, and tells the right people what happened.
+package main
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/executive-sql/executive/internal/cli"
+)
+
+func main() {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	os.Exit(cli.Run(os.Args[1:], signals))
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"iter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/executive-sql/executive/api/client"
+	"github.com/executive-sql/executive/internal/fault"
+)
+
+func (c *cli) pause() *cobra.Command {
+	var r client.PauseRequest
+	command := c.remote("pause [--task T | --server S] --until TIME", "Hold back runs until a time", cobra.NoArgs, func(daemon *client.Client, _ []string) error {
+		if r.Until.IsZero() {
+			return fault.Invalid.Errorf("a pause ends by itself, so it needs --until, such as --until 2h")
+		}
+		pause, err := daemon.Pause(c.ctx, r)
+		if err == nil {
+			c.say("Paused %s until %s", targetOf(pause), when(&pause.Until))
+		}
+		return err
+	})
+	command.Flags().Var(moment{time: &r.Until}, "until", "when it ends: a time, such as 06:00 or 2027-03-01T06:00:00Z, or a duration")
+	targetFlags(command, &r)
+	command.AddCommand(listing[client.Pause]{
+		use: "list", short: "List the pauses in force", none: "Nothing is paused.",
+		fetch:   func(daemon *client.Client, _ []string) iter.Seq2[client.Pause, error] { return daemon.Pauses(c.ctx) },
+		heading: []string{"PAUSED", "SINCE", "UNTIL", "BY"},
+		row:     func(p client.Pause) []string { return []string{targetOf(p), when(&p.Since), when(&p.Until), p.By} },
+	}.command(c))
+	return command
+}
+
+func (c *cli) resume() *cobra.Command {
+	var r client.PauseRequest
+	command := c.remote("resume [--task T | --server S]", "End a pause early, or every pause", cobra.NoArgs, func(daemon *client.Client, _ []string) error {
+		ended, err := daemon.Resume(c.ctx, r.Task, r.Server)
+		for _, pause := range ended {
+			c.say("Resumed %s", targetOf(pause))
+		}
+		if err == nil && len(ended) == 0 {
+			c.say("Nothing is paused.")
+		}
+		return err
+	})
+	targetFlags(command, &r)
+	return command
+}
+
+func targetFlags(command *cobra.Command, r *client.PauseRequest) {
+	command.Flags().StringVar(&r.Task, "task", "", "only this `task`")
+	command.Flags().StringVar(&r.Server, "server", "", "only the steps on this `server`")
+	command.MarkFlagsMutuallyExclusive("task", "server")
+	// A shell variable that turned out empty must not widen the command to everything.
+	command.PreRunE = func(command *cobra.Command, _ []string) error {
+		if (command.Flags().Changed("task") || command.Flags().Changed("server")) && r.Task+r.Server == "" {
+			return fault.Invalid.Errorf("--task and --server need a name")
+		}
+		return nil
+	}
+}
+
+func targetOf(p client.Pause) string {
+	return cmp.Or(labelled("task", p.Task), labelled("server", p.Server), "everything")
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/executive-sql/executive/api/client"
+	"github.com/executive-sql/executive/internal/queryengine"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+var (
+	quitLine = regexp.MustCompile(`(?i)^\s*(exit|quit|\\q)\s*;?\s*$`)
+	goLine   = regexp.MustCompile(`(?i)^\s*go(\s+\d+)?\s*;?\s*$`)
+)
+
+// converse prompts for scripts and runs them in one session.
+func (c *cli) converse(runner scriptRunner, format string) error {
+	c.say("End a statement with ; or a batch with GO. Ctrl-C cancels, and Ctrl-D or exit leaves.")
+	keys := &keyboard{}
+	editor := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{keys, c.log}, "")
+	for script := ""; ; {
+		line, err := c.readLine(editor, script == "")
+		switch {
+		case errors.Is(err, io.EOF) || quitLine.MatchString(line):
+			return nil
+		case err != nil:
+			return err
+		case keys.takeInterrupt() || strings.TrimSpace(script+line) == "":
+			script = ""
+			continue
+		}
+		if script += line + "\n"; goLine.MatchString(line) || isComplete(script) {
+			if err := c.runTyped(runner, script, format); err != nil {
+				return err
+			}
+			script = ""
+		}
+	}
+}
+
+func (c *cli) readLine(editor *term.Terminal, fresh bool) (string, error) {
+	fd := int(os.Stdin.Fd())
+	cooked, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", err
+	}
+	defer term.Restore(fd, cooked) //nolint:errcheck // the terminal has gone
+	if columns, rows, err := term.GetSize(fd); err == nil && columns > 0 {
+		_ = editor.SetSize(columns, rows) // only repainting can fail
+	}
+	if editor.SetPrompt("  -> "); fresh {
+		editor.SetPrompt("sql> ")
+	}
+	return unlessInterrupted(c, editor.ReadLine)
+}
+
+// isComplete reports whether a script ends with a semicolon, and is not within a block that has yet to end.
+func isComplete(script string) bool {
+	if !strings.HasSuffix(strings.TrimSpace(script), ";") {
+		return false
+	}
+	// A script that wants more is faulted at whatever follows it.
+	failure, _ := errors.AsType[*types.Error](queryengine.Check(script + ")"))
+	return failure == nil || failure.Line <= strings.Count(script, "\n") || queryengine.Check(script) == nil
+}
+
+// runTyped runs a script that Ctrl-C cancels. It returns only an error that ends the session.
+func (c *cli) runTyped(runner scriptRunner, script, format string) error {
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	c.onInterrupt.Store(&cancel)
+	defer c.onInterrupt.Store(nil)
+
+	err := c.printScript(ctx, runner, script, format)
+	problem, _ := errors.AsType[*client.Problem](err)
+	switch {
+	case err == nil || errors.Is(err, errReported):
+	case c.ctx.Err() == nil && ctx.Err() != nil:
+		c.say("Cancelled. Any open transaction was rolled back.")
+	case problem != nil && problem.SQL != nil:
+		c.say("%v", err)
+	default:
+		return err
+	}
+	return nil
+}
+
+// A keyboard turns Ctrl-C into Enter and notes it, since the line editor would take it for the end of input.
+type keyboard struct{ interrupted bool }
+
+func (k *keyboard) Read(p []byte) (int, error) {
+	n, err := os.Stdin.Read(p[:1])
+	switch {
+	case n == 1 && p[0] == 'C'-'@':
+		p[0], k.interrupted = '\r', true
+	case n == 1 && p[0] == '\t':
+		p[0] = ' ' // the editor would drop it, and join two words
+	}
+	return n, err
+}
+
+func (k *keyboard) takeInterrupt() (was bool) {
+	was, k.interrupted = k.interrupted, false
+	return was
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/executive-sql/executive/api/client"
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+func (c *cli) task() *cobra.Command {
+	named := []*cobra.Command{
+		c.withJSON(c.remote("show NAME", "Show how a task stands, and its definition", cobra.ExactArgs(1), c.showTask)),
+		c.start(),
+		c.forEach("stop NAME…", "Stop a task's runs, those that are queued too", c.stopTask),
+		c.forEach("enable NAME…", "Turn a task's schedules and triggers on", func(daemon *client.Client, name string) (string, error) {
+			task, err := daemon.Enable(c.ctx, name)
+			if task.NextRun != nil {
+				return fmt.Sprintf("Enabled task %q; it next runs at %s", task.Name, when(task.NextRun)), err
+			}
+			return fmt.Sprintf("Enabled task %q", task.Name), err
+		}),
+		c.forEach("disable NAME…", "Turn a task's schedules and triggers off", func(daemon *client.Client, name string) (string, error) {
+			task, err := daemon.Disable(c.ctx, name)
+			return fmt.Sprintf("Disabled task %q", task.Name), err
+		}),
+		c.forEach("delete NAME…", "Delete a task, and keep its history", func(daemon *client.Client, name string) (string, error) {
+			return fmt.Sprintf("Deleted task %q", name), daemon.Delete(c.ctx, "tasks", name)
+		}),
+	}
+	for _, command := range named {
+		c.naming("tasks", command)
+	}
+	list := listing[client.Task]{
+		use: "list [TEXT]", short: "List the tasks, or those whose names hold TEXT", maxArgs: 1,
+		none: `No tasks. Define some with "executive apply -f FILE".`,
+		fetch: func(daemon *client.Client, args []string) iter.Seq2[client.Task, error] {
+			return daemon.Tasks(c.ctx, optional(args, 0))
+		},
+		heading: []string{"NAME", "STATE", "LAST RUN", "NEXT RUN", "STARTS"},
+		row: func(t client.Task) []string {
+			return []string{t.Name, stateOf(t), lastRunOf(t), when(t.NextRun), gist(cmp.Or(t.Starts, "on request"))}
+		},
+	}
+	return group("task", "List, start and stop tasks", append(named, list.command(c), c.rerun())...)
+}
+
+func stateOf(t client.Task) string {
+	var states []string
+	if t.Running != nil {
+		states = append(states, "running")
+	}
+	if t.Late {
+		states = append(states, "late")
+	}
+	if t.Queued > 0 {
+		states = append(states, fmt.Sprintf("%d queued", t.Queued))
+	}
+	if t.Pause != nil {
+		states = append(states, "paused")
+	}
+	if !t.Enabled {
+		states = append(states, "disabled")
+	}
+	return cmp.Or(strings.Join(states, ", "), "idle")
+}
+
+func lastRunOf(t client.Task) string {
+	if t.LastRun == nil {
+		return "never"
+	}
+	return statusOf(t.LastRun.Status, t.LastRun.StepFailed) + " " + when(&t.LastRun.FinishedAt)
+}
+
+func statusOf(status client.Status, stepFailed bool) string {
+	if stepFailed {
+		return string(status) + " (a step failed)"
+	}
+	return string(status)
+}
+
+func (c *cli) showTask(daemon *client.Client, args []string) error {
+	t, err := daemon.Task(c.ctx, args[0])
+	if err != nil {
+		return err
+	}
+	if c.json {
+		return c.printJSON(t)
+	}
+	var running, paused string
+	if t.Running != nil {
+		running = fmt.Sprintf("run %s, for %s", t.Running.ID, took(t.Running.StartedAt, nil))
+	}
+	if t.Pause != nil {
+		paused = fmt.Sprintf("until %s, by %s", when(&t.Pause.Until), t.Pause.By)
+	}
+	written, err := writtenForm(t.JSON)
+	if err != nil {
+		return err
+	}
+	err = c.printFacts("Task", t.Name, "State", stateOf(t), "Running", running, "Paused", paused,
+		"Starts", cmp.Or(t.Starts, "on request"), "Next run", when(t.NextRun), "Last run", lastRunOf(t), "Last success", when(t.LastSuccess),
+		"Revision", fmt.Sprintf("%d, by %s at %s", t.Revision, t.Author, when(&t.UpdatedAt)))
+	if err == nil {
+		_, err = fmt.Fprintf(c.out, "\n%s", plainLines(string(written)))
+	}
+	return err
+}
+
+// writtenForm returns a task's own keys as YAML, in the order that export gives them.
+func writtenForm(object json.RawMessage) ([]byte, error) {
+	var all map[string]json.RawMessage
+	if err := json.Unmarshal(object, &all); err != nil {
+		return nil, err
+	}
+	own := map[string]json.RawMessage{}
+	for _, field := range definition.Fields(definition.Kind[tasks.Task]{}.Type()) {
+		if value, ok := all[field.Key]; ok {
+			own[field.Key] = value
+		}
+	}
+	data, err := json.Marshal(own)
+	if err != nil {
+		return nil, err
+	}
+	task, err := definition.Decode[tasks.Task](definition.File{Data: data})
+	if err != nil {
+		return nil, fmt.Errorf("this release cannot show the daemon's task; use --json: %v", err.Error())
+	}
+	return definition.YAML(task)
+}
+
+func (c *cli) stopTask(daemon *client.Client, name string) (string, error) {
+	runs, err := daemon.StopTask(c.ctx, name)
+	if len(runs) == 0 {
+		return fmt.Sprintf("Task %q is not running", name), err
+	}
+	for _, run := range runs {
+		if _, err := daemon.Wait(c.ctx, run.ID); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("Stopped %s of task %q", counted(len(runs), "run"), runs[0].Task), nil
+}

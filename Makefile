@@ -1,0 +1,33 @@
+LINTER = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+TYPESCRIPT = typescript@5.9.3
+BENCH ?= .
+
+# Where the servers can be installed, a test that lacks one fails instead of being skipped.
+REQUIRE = $(if $(shell command -v apt-get),1)
+
+.PHONY: test lint tools generate build bench crash
+
+test: tools lint
+	EXECUTIVE_TEST_REQUIRE=$(REQUIRE) go test -race ./...
+
+lint:
+	go vet ./...
+	go run $(LINTER) run
+	npx --yes --package $(TYPESCRIPT) tsc --project web/jsconfig.json
+
+tools:
+	scripts/install-tools
+
+generate:
+	go tool templ generate -path web
+
+build:
+	go build -o bin/executive ./cmd/executive
+
+# BENCH=Scheduler, Event, Query or Pump picks one family.
+bench:
+	scripts/install-tools bench
+	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
+
+crash: tools
+	EXECUTIVE_TEST_KILLS=200 go test ./e2e -run KilledAtRandom -count 1 -v -timeout 20m

@@ -60,7 +60,7 @@ func New(services Services) http.Handler {
 	s := &server{Services: services, mux: http.NewServeMux()}
 	s.api = humago.New(s.mux, huma.Config{
 		OpenAPI:       newDescription(s.Version),
-		Formats:       map[string]huma.Format{jsonType: huma.DefaultJSONFormat},
+		Formats:       map[string]huma.Format{jsonType: huma.DefaultJSONFormat, problemType: huma.DefaultJSONFormat},
 		DefaultFormat: jsonType,
 	})
 	s.definitionRoutes()
@@ -73,6 +73,7 @@ func New(services Services) http.Handler {
 	s.queryRoutes()
 	s.tokenRoutes()
 	s.daemonRoutes()
+	s.mendSchemas()
 
 	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.api.OpenAPI()) })
 	stream(s, get("/api/openapi.json", "Describe this API").gives(jsonType, anyObject), func(c *call, _ *struct{}) error {

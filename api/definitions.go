@@ -105,6 +105,7 @@ func (s *server) definitionRoutes() {
 			added, setEnabled = reflect.TypeFor[alertStamp](), s.Alerts.SetEnabled
 		}
 		keys := huma.SchemaFromType(s.api.OpenAPI().Components.Schemas, added).Properties
+		mendProperties(added, keys)
 		delete(keys, "enabled")
 		delete(keys, "schedule")
 		k := kindRoutes{s, kind.Name(), slices.Collect(maps.Keys(keys))}

@@ -43,6 +43,27 @@ func newDescription(version string) *huma.OpenAPI {
 	}
 }
 
+// mendSchemas adds what huma does not read from json tags: ids that travel as strings, and objects that may be null.
+func (s *server) mendSchemas() {
+	registry := s.api.OpenAPI().Components.Schemas
+	for name, schema := range registry.Map() {
+		if t := registry.TypeFromRef(schemaPrefix + name); t != nil && t.Kind() == reflect.Struct {
+			mendProperties(t, schema.Properties)
+		}
+	}
+}
+
+func mendProperties(t reflect.Type, properties map[string]*huma.Schema) {
+	for _, field := range definition.Fields(t) {
+		switch tag, property := field.Tag.Get("json"), properties[field.Key]; {
+		case strings.HasSuffix(tag, ",string"):
+			properties[field.Key] = &huma.Schema{Type: huma.TypeString}
+		case field.Type.Kind() == reflect.Pointer && tag == field.Key && property != nil && property.Ref != "":
+			properties[field.Key] = &huma.Schema{AnyOf: []*huma.Schema{property, {Type: "null"}}}
+		}
+	}
+}
+
 func capital(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 // component names a schema, and returns a reference to it.

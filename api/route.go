@@ -74,26 +74,37 @@ func (o operation) withoutToken() operation {
 	return o
 }
 
+// describe returns the operation without its request body.
 func (s *server) describe(o operation) huma.Operation {
-	content := func(shapes map[string]any) map[string]*huma.MediaType {
-		all := map[string]*huma.MediaType{}
-		for mediaType, shape := range shapes {
-			all[mediaType] = &huma.MediaType{Schema: s.schemaOf(shape)}
-		}
-		return all
-	}
-	if len(o.body) > 0 {
-		o.RequestBody = &huma.RequestBody{Required: !o.optional, Content: content(o.body)}
-	}
 	o.Responses = map[string]*huma.Response{
-		"default": {Description: "A problem", Content: content(map[string]any{problemType: problem{}})},
+		"default": {Description: "A problem", Content: s.content(map[string]any{problemType: problem{}})},
 	}
 	for _, code := range []int{o.DefaultStatus, o.alsoStatus} {
 		if code != 0 {
-			o.Responses[strconv.Itoa(code)] = &huma.Response{Description: http.StatusText(code), Content: content(o.reply)}
+			o.Responses[strconv.Itoa(code)] = &huma.Response{Description: http.StatusText(code), Content: s.content(o.reply)}
 		}
 	}
 	return o.Operation
+}
+
+// describeBody adds the request body to a copy of a registered operation, since huma reads any body that it knows of.
+func (s *server) describeBody(o operation) {
+	item := s.api.OpenAPI().Paths[o.Path]
+	slot := &item.Post
+	if o.Method == http.MethodPut {
+		slot = &item.Put
+	}
+	described := **slot
+	described.RequestBody = &huma.RequestBody{Required: !o.optional, Content: s.content(o.body)}
+	*slot = &described
+}
+
+func (s *server) content(shapes map[string]any) map[string]*huma.MediaType {
+	all := map[string]*huma.MediaType{}
+	for mediaType, shape := range shapes {
+		all[mediaType] = &huma.MediaType{Schema: s.schemaOf(shape)}
+	}
+	return all
 }
 
 func (s *server) schemaOf(shape any) *huma.Schema {
@@ -129,6 +140,9 @@ func stream[I any](s *server, o operation, handle func(*call, *I) error) {
 		c.status = o.DefaultStatus
 		return &huma.StreamResponse{Body: func(huma.Context) { s.finish(c, handle(c, in)) }}, nil
 	})
+	if len(o.body) > 0 {
+		s.describeBody(o)
+	}
 }
 
 func (s *server) finish(c *call, err error) {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"strconv"
 	"time"
@@ -21,27 +20,19 @@ type Waiting struct {
 }
 
 type startRequest struct {
-	Params   map[string]paramValue `json:"params,omitempty"`
-	FromStep string                `json:"from_step,omitempty" doc:"The step to begin at"`
+	Params   parameters `json:"params,omitempty"`
+	FromStep string     `json:"from_step,omitempty" doc:"The step to begin at"`
 }
 
-// A paramValue is text. A number or a boolean stands for the text that it is written as.
-type paramValue string
+// parameters are text. Any other value stands for the JSON that it is written as.
+type parameters map[string]string
 
-func (v *paramValue) UnmarshalJSON(data []byte) error {
-	switch data[0] {
-	case '"':
-		return json.Unmarshal(data, (*string)(v))
-	case '{', '[', 'n':
-		return fault.Invalid.Errorf("a parameter's value is a string, a number, true or false")
-	}
-	*v = paramValue(data)
-	return nil
+func (p *parameters) UnmarshalJSON(data []byte) (err error) {
+	*p, err = tasks.ParseParams(data)
+	return err
 }
 
-func (paramValue) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{AnyOf: []*huma.Schema{anyText, {Type: huma.TypeNumber}, {Type: huma.TypeBoolean}}}
-}
+func (parameters) Schema(huma.Registry) *huma.Schema { return &huma.Schema{Type: huma.TypeObject} }
 
 type runAndWait struct {
 	Numbered
@@ -64,8 +55,7 @@ func (s *server) runRoutes() {
 		return s.Tasks.Stop(c.ctx, c.who, id)
 	}))
 	route(s, post(v1+"/runs/{id}/rerun", "Rerun from the failed step").status(http.StatusAccepted).or(http.StatusOK), s.onRun(func(c *call, id uint64) (tasks.Run, error) {
-		run, err := s.Tasks.Rerun(c.ctx, c.who, id)
-		return c.locate(run, err)
+		return c.locate(s.Tasks.Rerun(c.ctx, c.who, id))
 	}))
 	stream(s, get(v1+"/runs/{id}/log", "Read output").gives(textType, anyText), s.log)
 }
@@ -79,10 +69,7 @@ func (s *server) start(c *call, in *struct {
 	if err := c.decode(maxBody, &body); err != nil {
 		return tasks.Run{}, err
 	}
-	r := tasks.Request{Task: in.Name, Params: make(map[string]string, len(body.Params)), FromStep: body.FromStep, Key: in.Key}
-	for name, value := range body.Params {
-		r.Params[name] = string(value)
-	}
+	r := tasks.Request{Task: in.Name, Params: body.Params, FromStep: body.FromStep, Key: in.Key}
 	return s.awaiting(c, in.Waiting, func() (tasks.Run, error) { return c.locate(s.Tasks.Start(c.ctx, c.who, r)) })
 }
 

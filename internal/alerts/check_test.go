@@ -1,17 +1,21 @@
 package alerts_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
 
@@ -171,5 +175,54 @@ alerts: {deadlock: {match: {text: deadlock, server: sales, source: log}, notify:
 		d.pass(time.Second)
 		d.wantHeard("ops", "2m1s alert.fired", "6m2s alert.resolved")
 		d.wantHeard("app", "1s alert.fired", "1m1s alert.fired", "6m2s alert.fired")
+	})
+}
+
+// A sqlServer logs error 823 at each full hour, and answers no ping in the second.
+type sqlServer struct {
+	connector.Source
+	began time.Time
+}
+
+func (sqlServer) Close() error { return nil }
+
+func (s sqlServer) hour() int { return int(time.Since(s.began).Hours()) }
+
+func (s sqlServer) Ping(ctx context.Context) (string, error) {
+	if s.hour() == 1 {
+		<-ctx.Done()
+	}
+	return "", ctx.Err()
+}
+
+func (s sqlServer) ReadErrorLog(_ context.Context, position string) (entries []connector.LogEntry, next string, _ error) {
+	for read, _ := strconv.Atoi(position); position != "" && read < s.hour(); read++ {
+		entries = append(entries, connector.LogEntry{Number: 823, Severity: 24, Text: "I/O error"})
+	}
+	return entries, strconv.Itoa(s.hour()), nil
+}
+
+func withSQLServer(t *testing.T, document string, test func(*daemon)) {
+	synctest.Test(t, func(t *testing.T) {
+		source := sqlServer{began: time.Now()}
+		d := newDaemon(t, connector.Driver{Schemes: []string{"sqlserver"}, Open: func(connector.Config) (connector.Source, error) { return source, nil }})
+		d.apply(team + "servers: {erp: {url: 'sqlserver://u@erp'}}\n" + document)
+		test(d)
+	})
+}
+
+func TestAServersErrorLogIsReadFromItsStoredPosition(t *testing.T) {
+	withSQLServer(t, "logs: {erp: {server: erp}}\nalerts: {io: {match: {number: 823, server: erp}, notify: app}}", func(d *daemon) {
+		d.pass(90 * time.Minute)
+		d.crash(time.Hour)
+		d.wantHeard("app", "1h0m0s alert.fired", "2h30m0s alert.fired")
+	})
+}
+
+func TestAServerThatHangsIsUnreachable(t *testing.T) {
+	withSQLServer(t, "alerts: {down: {check: {server: erp, ready: unreachable}, notify: dba}}", func(d *daemon) {
+		d.pass(3 * time.Hour)
+		d.wantHeard("dba", "1h0m30s alert.fired", "2h0m0s alert.resolved")
+		d.wantText(d.heard("dba")[0].Title, `server "erp" cannot be reached: no answer within 30s`)
 	})
 }

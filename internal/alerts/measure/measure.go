@@ -88,7 +88,12 @@ type Meter struct {
 }
 
 // Read measures once, with p's rights.
-func (m Meter) Read(ctx context.Context, p auth.Principal, s *Spec) (float64, error) {
+func (m Meter) Read(ctx context.Context, p auth.Principal, s *Spec) (_ float64, err error) {
+	defer func() {
+		if why := recover(); why != nil { // a driver's fault must not end the daemon at every start
+			err = fmt.Errorf("internal error: %v", why)
+		}
+	}()
 	if s.Host != "" {
 		return readHost(ctx, s)
 	}

@@ -52,6 +52,20 @@ type call struct {
 
 type callKey struct{}
 
+// blankParameter finds a parameter that changes what a call does, and that would count as left out for want of a value.
+func (c *call) blankParameter() string {
+	if c.r.URL.RawQuery == "" {
+		return ""
+	}
+	query := c.r.URL.Query()
+	for _, key := range []string{"dry_run", "task", "server"} {
+		if query.Has(key) && query.Get(key) == "" {
+			return key
+		}
+	}
+	return ""
+}
+
 // limit refuses a body of more than so many bytes: at once if it says its length, and otherwise as it is read.
 func (c *call) limit(size int64) error {
 	if c.r.ContentLength > size {
@@ -107,7 +121,7 @@ func decodeJSON(body []byte, into any) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return newProblem(http.StatusBadRequest, fmt.Sprintf("the body is not valid JSON, at byte %d", syntax.Offset))
 	}
-	if err == nil || errors.Is(err, io.ErrUnexpectedEOF) {
+	if err == nil || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return newProblem(http.StatusBadRequest, "the body is not one whole JSON value")
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

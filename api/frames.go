@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/executive-sql/executive/api/client"
+	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -80,9 +81,9 @@ func (s *server) session(c *call, _ *struct{}) error {
 	ctx, stop := context.WithCancel(c.ctx)
 	scripts := make(chan script)
 	go readScripts(ctx, c.r, scripts)
-	// The reader must let go of the body before the handler returns.
-	context.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })
 	defer stop()
+	// The reader must let go of the body before the handler returns.
+	defer context.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })()
 	for next := range scripts {
 		// A token that has been revoked ends its sessions too.
 		if _, err = s.authenticate(c.r); err == nil && next.err == nil {
@@ -122,7 +123,9 @@ func readScripts(ctx context.Context, r *http.Request, scripts chan<- script) {
 		cancelLatest = next.cancel
 		scripts <- next
 	}
-	if lines.Err() != nil {
+	if lines.Err() != nil || ctx.Err() != nil {
 		cancelLatest()
+		// Without an error, the closing frame would pass for the success of a script that never ran.
+		scripts <- script{cancel: cancelLatest, err: fault.Unavailable.Errorf("the session has ended: the daemon is shutting down, or a line was over %d MB", maxScript>>20)}
 	}
 }

@@ -36,6 +36,8 @@ func newOperation(method, path, summary string) operation {
 		Operation: huma.Operation{
 			Method: method, Path: path, Summary: summary, Tags: []string{tag}, DefaultStatus: http.StatusOK,
 			OperationID: strings.ReplaceAll(strings.ToLower(summary), " ", "-"),
+			// A misspelt dry_run must not apply, nor a misspelt task resume everything.
+			RejectUnknownQueryParameters: method != http.MethodGet,
 		},
 		body: map[string]any{}, reply: map[string]any{},
 	}
@@ -70,7 +72,7 @@ func (o operation) or(code int) operation {
 }
 
 func (o operation) withoutToken() operation {
-	o.Security = []map[string][]string{{}}
+	o.Security, o.RejectUnknownQueryParameters = []map[string][]string{{}}, false
 	return o
 }
 
@@ -138,6 +140,9 @@ func stream[I any](s *server, o operation, handle func(*call, *I) error) {
 	huma.Register(s.api, s.describe(o), func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
 		c := ctx.Value(callKey{}).(*call)
 		c.status = o.DefaultStatus
+		if key := c.blankParameter(); key != "" && o.RejectUnknownQueryParameters {
+			return nil, newProblem(http.StatusUnprocessableEntity, "query."+key+": a value is needed")
+		}
 		return &huma.StreamResponse{Body: func(huma.Context) { s.finish(c, handle(c, in)) }}, nil
 	})
 	if len(o.body) > 0 {

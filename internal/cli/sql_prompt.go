@@ -18,6 +18,14 @@ import (
 var (
 	quitLine = regexp.MustCompile(`(?i)^\s*(exit|quit|\\q)\s*;?\s*$`)
 	goLine   = regexp.MustCompile(`(?i)^\s*go(\s+\d+)?\s*;?\s*$`)
+
+	quotedOrComment = regexp.MustCompile(`'[^']*'|"[^"]*"|\[[^\]]*\]|--.*|/\*(?s:.*?)\*/`)
+)
+
+// The errors of text that goes on in the next line.
+const (
+	unclosedQuote   = 105
+	unclosedComment = 113
 )
 
 // converse prompts for scripts and runs them in one session.
@@ -66,12 +74,21 @@ func (c *cli) readLine(editor *term.Terminal, fresh bool) (string, error) {
 
 // isComplete reports whether a script ends with a semicolon, and is not within a block that has yet to end.
 func isComplete(script string) bool {
-	if !strings.HasSuffix(strings.TrimSpace(script), ";") {
+	code := quotedOrComment.ReplaceAllStringFunc(script, func(match string) string {
+		if match[0] == '-' || match[0] == '/' {
+			return " "
+		}
+		return "x"
+	})
+	if !strings.HasSuffix(strings.TrimSpace(code), ";") {
 		return false
 	}
-	// A script that wants more is faulted at whatever follows it.
-	failure, _ := errors.AsType[*types.Error](queryengine.Check(script + ")"))
-	return failure == nil || failure.Line <= strings.Count(script, "\n") || queryengine.Check(script) == nil
+	if queryengine.Check(script) == nil {
+		return true
+	}
+	// A script that wants more is faulted only at whatever follows it.
+	failure, ok := errors.AsType[*types.Error](queryengine.Check(script + ")"))
+	return !ok || (failure.Line <= strings.Count(script, "\n") && failure.Number != unclosedQuote && failure.Number != unclosedComment)
 }
 
 // runTyped runs a script that Ctrl-C cancels. It returns only an error that ends the session.
@@ -86,7 +103,7 @@ func (c *cli) runTyped(runner scriptRunner, script, format string) error {
 	switch {
 	case err == nil || errors.Is(err, errReported):
 	case c.ctx.Err() == nil && ctx.Err() != nil:
-		c.say("Cancelled. Any open transaction was rolled back.")
+		c.say("Cancelled.")
 	case problem != nil && problem.SQL != nil:
 		c.say("%v", err)
 	default:

@@ -65,6 +65,20 @@ func (c *Catalog) Apply(ctx context.Context, p auth.Principal, files []File, o O
 // Put stores one definition, given without its name. Keys in ignore are dropped
 // first, so that a door can accept what it added to the definition when it was read.
 func (c *Catalog) Put(ctx context.Context, p auth.Principal, sectionName, name string, body []byte, ignore ...string) (Result, error) {
+	return c.PutWith(ctx, p, sectionName, name, body, PutOptions{Ignore: ignore})
+}
+
+// PutOptions say how one definition is stored.
+type PutOptions struct {
+	DryRun bool
+	Ignore []string
+	// Expect, if not nil, is the Meta.Version that the change was based on, or
+	// empty for a new definition. Finding another is a conflict.
+	Expect *string
+}
+
+// PutWith is Put with options.
+func (c *Catalog) PutWith(ctx context.Context, p auth.Principal, sectionName, name string, body []byte, o PutOptions) (Result, error) {
 	if err := p.Require(auth.Editor, "change definitions"); err != nil {
 		return Result{}, err
 	}
@@ -82,13 +96,13 @@ func (c *Catalog) Put(ctx context.Context, p auth.Principal, sectionName, name s
 	}
 	tree := trees[0]
 	for i := len(tree.Content) - 2; tree.Kind == yaml.MappingNode && i >= 0; i -= 2 {
-		if slices.Contains(ignore, tree.Content[i].Value) {
+		if slices.Contains(o.Ignore, tree.Content[i].Value) {
 			tree.Content = slices.Delete(tree.Content, i, i+2)
 		}
 	}
 	doc := &document{entries: map[reference]*entry{}}
 	doc.add(newDecoder(f), section, &entry{reference: reference{section.Noun(), name}, line: tree.Line, tree: tree})
-	return c.commit(ctx, &applying{by: p, document: doc})
+	return c.commit(ctx, &applying{by: p, options: Options{DryRun: o.DryRun}, document: doc, expect: o.Expect})
 }
 
 // Delete removes one definition, unless another refers to it.
@@ -108,6 +122,7 @@ type applying struct {
 	options  Options
 	document *document
 	doomed   []reference
+	expect   *string
 
 	later    []func()
 	changes  []Change
@@ -132,6 +147,9 @@ func (c *Catalog) commit(ctx context.Context, a *applying) (Result, error) {
 func (a *applying) run(tx *store.Tx) error {
 	for _, section := range a.catalog.sections {
 		for _, e := range a.document.of(section.Noun()) {
+			if err := a.checkVersion(tx, section, e); err != nil {
+				return err
+			}
 			a.put(tx, section, e)
 		}
 		if a.options.Prune {
@@ -156,6 +174,25 @@ func (a *applying) run(tx *store.Tx) error {
 		return errDryRun
 	}
 	return nil
+}
+
+func (a *applying) checkVersion(tx *store.Tx, section Section, e *entry) error {
+	switch {
+	case a.expect == nil:
+		return nil
+	case !section.has(tx, e.Name):
+		if *a.expect == "" {
+			return nil
+		}
+		return fault.Conflict.Errorf("%s has been deleted since it was read", e.reference)
+	case *a.expect == "":
+		return fault.Conflict.Errorf("%s exists already", e.reference)
+	}
+	stored, err := section.find(tx, e.Name)
+	if err == nil && stored.Version() != *a.expect {
+		return fault.Conflict.Errorf("%s has been changed since it was read, and is now at revision %d", e.reference, stored.Revision)
+	}
+	return err
 }
 
 func (a *applying) put(tx *store.Tx, section Section, e *entry) {

@@ -7,6 +7,7 @@
 package definition
 
 import (
+	"fmt"
 	"iter"
 	"time"
 
@@ -32,6 +33,9 @@ type Meta struct {
 	// Set is the --set that it was last applied under.
 	Set string `json:"set,omitempty"`
 }
+
+// Version tells this revision from any other, even of a definition that was deleted and made again.
+func (m Meta) Version() string { return fmt.Sprintf("%d-%d", m.Revision, m.UpdatedAt.UnixNano()) }
 
 // A Table holds the definitions of one kind, by name.
 type Table[T any] struct {

@@ -28,6 +28,7 @@ import (
 	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/tasks"
 	"github.com/executive-sql/executive/internal/tasks/output"
+	"github.com/executive-sql/executive/web"
 )
 
 // DefaultListen is where the daemon listens unless told otherwise.
@@ -64,7 +65,8 @@ type App struct {
 	// Zone is the daemon's time zone.
 	Zone *time.Location
 	// Mux serves the doors. More may be added to it before Run.
-	Mux *http.ServeMux
+	Mux       *http.ServeMux
+	Dashboard *web.Dashboard
 
 	hooks      *hooks.Service
 	listener   net.Listener

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/executive-sql/executive/api"
+	"github.com/executive-sql/executive/web"
 )
 
 func (a *App) doors() *http.ServeMux {
@@ -15,5 +16,10 @@ func (a *App) doors() *http.ServeMux {
 	for _, pattern := range api.Patterns {
 		mux.Handle(pattern, rest)
 	}
+	a.Dashboard = web.New(web.Services{
+		DB: a.DB, Auth: a.Auth, Secrets: a.Secrets, Catalog: a.Catalog, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events,
+		Alerts: a.Alerts, Outbox: a.Outbox, SQL: a.SQL,
+	})
+	mux.Handle("/", a.Dashboard)
 	return mux
 }

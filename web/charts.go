@@ -1,0 +1,117 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/executive-sql/executive/internal/schedule"
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+// A bar is a rectangle whose measures are fractions of its drawing.
+type bar struct {
+	from, width, height float64
+	tone, title, href   string
+}
+
+func percent(fraction float64) string { return fmt.Sprintf("%.2f%%", 100*fraction) }
+
+// A span is the stretch of time that a drawing covers.
+type span struct{ from, to time.Time }
+
+func (s span) at(t time.Time) float64 {
+	return min(1, max(0, float64(t.Sub(s.from))/float64(max(1, s.to.Sub(s.from)))))
+}
+
+// bar covers the time from start to end, or to now without one, and is wide enough to see.
+func (s span) bar(start time.Time, end *time.Time, tone string) bar {
+	const thinnest = 0.004
+	until := time.Now()
+	if end != nil {
+		until = *end
+	}
+	from := min(s.at(start), 1-thinnest)
+	// Trouble stands taller, so that it does not show by colour alone.
+	return bar{from: from, width: max(thinnest, s.at(until)-from), height: choose(tone == "bad", 1, 0.6), tone: tone}
+}
+
+// runSpan is the time that a run has taken.
+func runSpan(run *tasks.Run) span {
+	if run.StartedAt == nil {
+		return span{}
+	}
+	return span{*run.StartedAt, run.StartedAt.Add(run.Duration())}
+}
+
+type durationChart struct {
+	bars    []bar
+	longest time.Duration
+}
+
+// chartDurations draws runs, given newest first, from oldest to newest.
+func chartDurations(runs []tasks.Run) (c durationChart) {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r tasks.Run) bool { return r.StartedAt == nil || r.FinishedAt == nil })
+	for _, run := range runs {
+		c.longest = max(c.longest, run.Duration(), 1)
+	}
+	slot := 1 / float64(max(len(runs), pageSize))
+	for _, run := range slices.Backward(runs) {
+		c.bars = append(c.bars, bar{
+			from: float64(len(c.bars)) * slot, width: slot * 0.7, height: max(0.03, float64(run.Duration())/float64(c.longest)),
+			tone: runState(&run).tone, href: runURL(run.ID),
+			title: fmt.Sprintf("Run %d: %s, %s", run.ID, runState(&run).label, lasting(run.Duration())),
+		})
+	}
+	return c
+}
+
+const (
+	// laneRuns is how many of a task's latest runs the timeline draws.
+	laneRuns = 60
+	// laneTimes is how many due times fit in a lane.
+	laneTimes = 48
+)
+
+// A lane is one task's past and coming runs.
+type lane struct {
+	task string
+	bars []bar
+}
+
+func drawLane(s span, row taskRow, schedules schedule.Union) lane {
+	l := lane{task: row.Name}
+	for i, run := range slices.Backward(row.recent) {
+		if run.FinishedAt != nil && run.FinishedAt.Before(s.from) {
+			continue
+		}
+		if i == laneRuns-1 {
+			earlier := s.bar(s.from, &run.QueuedAt, "earlier")
+			earlier.title, earlier.href = "Earlier runs are in the task's history", taskURL(row.Name)
+			l.bars = append(l.bars, earlier)
+		}
+		b := s.bar(beginning(&run), run.FinishedAt, runState(&run).tone)
+		b.title, b.href = fmt.Sprintf("Run %d: %s", run.ID, runState(&run).label), runURL(run.ID)
+		l.bars = append(l.bars, b)
+	}
+	// Bars overlap, and a failure must not be hidden by the successes around it.
+	slices.SortStableFunc(l.bars, func(a, b bar) int { return int(10 * (a.height - b.height)) })
+	if row.Standing.NextRun != nil {
+		gap := s.to.Sub(s.from) / 2 / laneTimes
+		for due, ok := *row.Standing.NextRun, true; ok && due.Before(s.to); due, ok = schedules.Next(due.Add(gap - time.Second)) {
+			l.bars = append(l.bars, s.bar(due, &due, "due"))
+		}
+	}
+	return l
+}
+
+// beginning is when a run started, or was to.
+func beginning(run *tasks.Run) time.Time {
+	switch {
+	case run.StartedAt != nil:
+		return *run.StartedAt
+	case run.ScheduledAt != nil:
+		return *run.ScheduledAt
+	}
+	return run.QueuedAt
+}

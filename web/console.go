@@ -1,0 +1,195 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/queryengine"
+	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+	"github.com/executive-sql/executive/internal/store"
+)
+
+const (
+	// consoleBytes is how much of a script's results the console is sent. The script still runs to its end.
+	consoleBytes   = 16 << 20
+	consoleResults = 100
+	consoleNotes   = 1000
+	browseTimeout  = 30 * time.Second
+)
+
+func (d *Dashboard) consolePage(r request) (page, error) {
+	if err := r.who.Require(auth.Editor, "run SQL"); err != nil {
+		return page{}, err
+	}
+	names, err := d.namesOf(r.who, "servers")
+	return page{title: "SQL", section: "/sql", body: consoleBody(r, names), still: true}, err
+}
+
+// namesOf returns the first names of a kind of definition, to choose from.
+func (d *Dashboard) namesOf(who auth.Principal, section string) (names []string, err error) {
+	list, err := d.Catalog.List(who, section, store.Page{Limit: store.MaxLimit})
+	for _, record := range list.Items {
+		names = append(names, record.Name)
+	}
+	return names, err
+}
+
+// A transcript is what a script produced. Values are text, since a script in the browser would round large numbers.
+type transcript struct {
+	Results []*result `json:"results"`
+	Notes   []note    `json:"notes"`
+	// Omitted counts the results and notes that there was no room for.
+	Omitted int `json:"omitted"`
+
+	current *result
+	size    int
+	mask    func(string) string
+}
+
+type result struct {
+	Columns []column `json:"columns"`
+	// Rows are the first of Total.
+	Rows  [][]*string `json:"rows"`
+	Total int         `json:"total"`
+}
+
+type column struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Numeric bool   `json:"numeric"`
+}
+
+type note struct {
+	Text  string `json:"text"`
+	Error bool   `json:"error"`
+}
+
+func (t *transcript) Columns(columns []types.Column) error {
+	t.current = &result{Rows: [][]*string{}}
+	for _, c := range columns {
+		t.current.Columns = append(t.current.Columns, column{c.Name, c.Type.String(), c.Type.Kind.IsNumeric()})
+	}
+	if len(t.Results) == consoleResults {
+		t.Omitted, t.size = t.Omitted+1, consoleBytes
+	} else {
+		t.Results = append(t.Results, t.current)
+	}
+	return nil
+}
+
+func (t *transcript) Rows(batch *types.Batch) error {
+	const cellOverhead = 16
+	t.current.Total += batch.Rows
+	for i := 0; i < batch.Rows && t.size < consoleBytes; i++ {
+		row := make([]*string, len(batch.Vectors))
+		for j := range row {
+			if v := batch.Vectors[j].Value(i); !v.IsNull() {
+				row[j] = new(string(v.Append(nil)))
+				t.size += len(*row[j])
+			}
+		}
+		t.current.Rows, t.size = append(t.current.Rows, row), t.size+cellOverhead*len(row)
+	}
+	return nil
+}
+
+// Count tells of changed rows. A result shows its own count.
+func (t *transcript) Count(rows int64) error {
+	if t.current == nil {
+		t.note(note{Text: count(int(rows), "row") + " affected"})
+	}
+	t.current = nil
+	return nil
+}
+
+func (t *transcript) Message(m queryengine.Message) error {
+	t.note(note{m.String(), m.IsError()})
+	return nil
+}
+
+// note leaves room for errors after other messages have had their share.
+func (t *transcript) note(n note) {
+	if len(t.Notes) >= choose(n.Error, 2, 1)*consoleNotes {
+		t.Omitted++
+		return
+	}
+	t.Notes = append(t.Notes, note{t.mask(n.Text), n.Error})
+}
+
+func (d *Dashboard) runQuery(r request) (reply, error) {
+	t := &transcript{Results: []*result{}, Notes: []note{}, mask: d.Secrets.Mask}
+	err := d.SQL.Query(r.Context(), r.who, r.text("sql"), t)
+	if _, noted := errors.AsType[*types.Error](err); noted {
+		err = nil
+	}
+	return reply{Data: t}, sqlFailure(err)
+}
+
+func (d *Dashboard) explainQuery(r request) (reply, error) {
+	plan, err := d.SQL.Explain(r.Context(), r.who, r.text("sql"), false)
+	return reply{Data: d.Secrets.Mask(plan)}, sqlFailure(err)
+}
+
+func (d *Dashboard) parseQuery(r request) (reply, error) {
+	if err := r.who.Require(auth.Editor, "run SQL"); err != nil {
+		return reply{}, err
+	}
+	if err := queryengine.Check(r.text("sql")); err != nil {
+		return reply{Message: err.Error()}, nil
+	}
+	return reply{}, nil
+}
+
+// sqlFailure marks an error from the engine or a server as no fault of the daemon's.
+func sqlFailure(err error) error {
+	if err == nil || fault.KindOf(err) == fault.Forbidden {
+		return err
+	}
+	return fault.Invalid.Errorf("%w", err)
+}
+
+// browseTables lists a server's tables, or one table's columns.
+func (d *Dashboard) browseTables(r request) (reply, error) {
+	if err := r.who.Require(auth.Editor, "browse a server"); err != nil {
+		return reply{}, err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), browseTimeout)
+	defer cancel()
+	server, err := d.Servers.Open(ctx, r.FormValue("server"), r.who.Name)
+	if err != nil {
+		return reply{}, sqlFailure(err)
+	}
+	if name := (connector.Name{Database: r.FormValue("database"), Schema: r.FormValue("schema"), Table: r.FormValue("table")}); name.Table != "" {
+		table, err := server.Table(ctx, name)
+		if err != nil {
+			return reply{}, sqlFailure(err)
+		}
+		return r.fragment(columnList(server.Name, table))
+	}
+	tables, err := server.Tables(ctx, "")
+	if err != nil {
+		return reply{}, sqlFailure(err)
+	}
+	return r.fragment(tableList(server.Name, tables))
+}
+
+var plainName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
+
+// quoted writes a name so that T-SQL reads it as one.
+func quoted(name string) string {
+	if name == "" || (plainName.MatchString(name) && queryengine.Check("SELECT 1 AS "+name) == nil) {
+		return name
+	}
+	return "[" + strings.ReplaceAll(name, "]", "]]") + "]"
+}
+
+func fourParts(server string, n connector.Name) string {
+	return fmt.Sprintf("%s.%s.%s.%s", quoted(server), quoted(n.Database), quoted(n.Schema), quoted(n.Table))
+}

@@ -1,0 +1,81 @@
+package web
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+func TestAFieldChangesOnlyItsOwnPlace(t *testing.T) {
+	for _, c := range []struct {
+		before       string
+		field        field
+		typed, after string
+	}{
+		{"a: 1 # why\nother: {x: 1}\n", field{path: "a"}, "2", "a: 2 # why\nother: {x: 1}\n"},
+		{"a: 1\nb: 2\n", field{path: "a"}, "", "b: 2\n"},
+		{"sql: x\n", field{path: "sql", stays: true}, "", "sql: \"\"\n"},
+		{"", field{path: "notify/failure", kind: listField}, "dba, night shift", "notify:\n  failure: [dba, night shift]\n"},
+		{"needs: []\n", field{path: "needs", kind: listField}, "[]", "needs: []\n"},
+		{"", field{path: "params", kind: mapField}, "region: EU", "params: {region: EU}\n"},
+		{"password:\n  stored: true\n", field{path: "password", kind: secretField}, "{stored: true}", "password:\n  stored: true\n"},
+		{"", field{path: "password", kind: secretField}, "{env: PW}", "password: {env: PW}\n"},
+		{"", field{path: "password", kind: secretField}, "007", "password: \"007\"\n"},
+		{"", field{path: "password", kind: secretField}, "{a1b2}", "password: '{a1b2}'\n"},
+		{"exec: ls\n", field{path: "exec", kind: codeField}, "[ -f x ]", "exec: '[ -f x ]'\n"},
+		{"exec: [ls, -l]\n", field{path: "exec", kind: codeField}, "[ls, -a]", "exec: [ls, -a]\n"},
+		{"failsafe: false\n", field{path: "failsafe", kind: checkField}, "true", "failsafe: true\n"},
+	} {
+		d, err := parseDraft(c.before)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if c.field.take(d, c.typed); d.String() != c.after {
+			t.Errorf("typing %q into %q gave %q, want %q", c.typed, c.before, d, c.after)
+		}
+	}
+}
+
+func TestWhatIsTypedAsSQLIsWhatIsSaved(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		typed := rapid.StringOfN(rapid.RuneFrom([]rune(" \t\n#:-'\"[]{}|>~&*01aé\u2028")), 1, 12, -1).Draw(t, "sql")
+		d, _ := parseDraft(blanks["tasks"])
+		field{path: "steps/0/sql", kind: codeField, stays: true}.take(d, typed)
+		task, err := definition.Decode[tasks.Task](definition.File{Data: []byte(d.String())})
+		if err != nil || task.Steps[0].SQL != typed {
+			t.Fatalf("%q became %q: %v", typed, d, err)
+		}
+	})
+}
+
+func TestTheGraphPutsBranchesSideBySide(t *testing.T) {
+	task, err := definition.Decode[tasks.Task](definition.File{Data: []byte(`steps: [{name: a}, {name: b, needs: [a]}, {name: c, needs: [A]}, {name: d}]`)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	g := layOut(task.Steps, nil)
+	var places [][2]int
+	for _, n := range g.nodes {
+		places = append(places, [2]int{n.column, n.row})
+	}
+	if want := [][2]int{{0, 0}, {1, 0}, {1, 1}, {2, 0}}; !slices.Equal(places, want) || len(g.edges) != 4 {
+		t.Errorf("places %v and %d edges, want %v and 4", places, len(g.edges), want)
+	}
+}
+
+func TestOutputIsNeverSentWithHalfACharacter(t *testing.T) {
+	var got string
+	output := &tail{}
+	for _, b := range []byte("é€😀") {
+		_, _ = output.Write([]byte{b})
+		c, _ := output.take()
+		got += string([]rune(c.Text))
+	}
+	if got != "é€😀" {
+		t.Errorf("got %q", got)
+	}
+}

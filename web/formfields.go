@@ -1,0 +1,166 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+)
+
+const secretHint = "Stored encrypted. Or write {env: NAME} or {file: PATH}"
+
+var descriptionField = field{path: "description", label: "Description"}
+
+func taskForm(d draft) []group {
+	when := group{title: "Schedules", adds: []string{"schedule"}}
+	for i := range d.items("schedules") {
+		when.fields = append(when.fields, field{
+			path: fmt.Sprint("schedules/", i), label: fmt.Sprint("Schedule ", i+1), stays: true, removable: true,
+			hint: "Cron, every 15m, once at 2027-03-01T09:00, or at startup",
+		})
+	}
+	when.more = []field{
+		{path: "timezone", label: "Time zone", hint: "Such as Europe/Berlin"},
+		{path: "overlap", label: "If still running", choices: []string{"skip", "queue", "parallel", "replace"}},
+		{path: "after", label: "Also after these tasks", kind: listField},
+	}
+	groups := []group{{title: "Task", fields: []field{
+		descriptionField,
+		{path: "notify/failure", label: "On failure, tell", kind: listField, suggests: "operators", hint: "Operators, with commas between"},
+	}, more: []field{
+		{path: "params", label: "Parameters", kind: mapField, hint: "With their defaults, as in region: EU, days: 7"},
+		{path: "timeout", label: "Timeout", hint: "Such as 2h"},
+		{path: "notify/success", label: "On success, tell", kind: listField, suggests: "operators"},
+	}}, when}
+
+	actions := []string{"next", "succeed", "fail"}
+	for i := range d.items("steps") {
+		actions = append(actions, "goto "+inline(d.get(fmt.Sprint("steps/", i, "/name"))))
+	}
+	for i := range d.items("steps") {
+		groups = append(groups, stepForm(d, i, actions))
+	}
+	return append(groups, group{title: "Add a step", adds: []string{"sql", "exec", "http", "mail", "task"}})
+}
+
+func stepForm(d draft, i int, actions []string) group {
+	path := fmt.Sprint("steps/", i)
+	fields := []field{{path: "name", label: "Name"}}
+	switch {
+	case d.has(path + "/sql"):
+		fields = append(fields,
+			field{path: "server", label: "Server", suggests: "servers", hint: "With none, T-SQL across all servers"},
+			field{path: "sql", label: "SQL", kind: codeField, stays: true})
+	case d.has(path + "/exec"):
+		fields = append(fields, field{path: "dir", label: "Folder"}, field{path: "exec", label: "Command", kind: codeField, stays: true})
+	case d.isMap(path + "/http"):
+		fields = append(fields, under("http",
+			field{path: "url", label: "URL", kind: secretField},
+			field{path: "method", label: "Method", choices: []string{"GET", "POST", "PUT", "PATCH", "DELETE"}},
+			field{path: "body", label: "Body", kind: codeField})...)
+	case d.has(path + "/http"):
+		fields = append(fields, field{path: "http", label: "URL", stays: true})
+	case d.has(path + "/mail"):
+		fields = append(fields, under("mail",
+			field{path: "to", label: "To", kind: listField, suggests: "operators", hint: "Operators or addresses"},
+			field{path: "subject", label: "Subject"},
+			field{path: "body", label: "Text", kind: codeField},
+			field{path: "query", label: "Query whose rows to send", kind: codeField})...)
+	case d.has(path + "/task"):
+		fields = append(fields, field{path: "task", label: "Task to run", stays: true})
+	}
+	return group{title: fmt.Sprint("Step ", i+1), path: path, fields: under(path, fields...), more: under(path,
+		field{path: "on_success", label: "On success", choices: actions},
+		field{path: "on_failure", label: "On failure", choices: actions},
+		field{path: "needs", label: "Waits only for", kind: listField, hint: "Steps above it, or [] for none"},
+		field{path: "if", label: "Only if", hint: "A T-SQL condition"},
+		field{path: "retries", label: "Retries"},
+		field{path: "retry_delay", label: "Between retries", hint: "Such as 30s"},
+		field{path: "timeout", label: "Timeout", hint: "Such as 20m"},
+	)}
+}
+
+func alertForm(d draft) []group {
+	groups := []group{{title: "Alert", fields: []field{
+		descriptionField,
+		{path: "notify", label: "Tell", kind: listField, suggests: "operators", hint: "Operators, with commas between"},
+		{path: "run", label: "Start task"},
+		{path: "delay", label: "Between messages", hint: "1m unless given"},
+	}}}
+	switch {
+	case d.has("match"):
+		groups = append(groups, group{title: "Events to match", fields: under("match",
+			field{path: "number", label: "Number"},
+			field{path: "severity", label: "Least severity", hint: "0 to 25"},
+			field{path: "text", label: "Message contains"},
+		), more: under("match",
+			field{path: "regex", label: "Regular expression"},
+			field{path: "source", label: "Source"},
+			field{path: "server", label: "Server", suggests: "servers"},
+			field{path: "database", label: "Database"},
+			field{path: "task", label: "Task"},
+		)})
+	case d.has("check"):
+		groups = append(groups, group{title: "Value to measure", fields: under("check",
+			field{path: "server", label: "Server", suggests: "servers"},
+			field{path: "every", label: "Every"},
+			field{path: "sql", label: "SQL", kind: codeField},
+			field{path: "above", label: "Fire above"},
+			field{path: "below", label: "Fire below"},
+			field{path: "for", label: "For at least"},
+		)})
+	case d.has("heartbeat"):
+		groups = append(groups, group{title: "Heartbeat", fields: under("heartbeat",
+			field{path: "every", label: "Expected every"}, field{path: "grace", label: "May be late by"})})
+	}
+	return groups
+}
+
+func operatorForm(draft) []group {
+	return []group{{title: "Operator", fields: []field{
+		descriptionField,
+		{path: "email", label: "Mail", hint: "Addresses, with commas between"},
+		{path: "slack", label: "Slack", kind: secretField, hint: "A #channel, a member id or a webhook URL"},
+		{path: "failsafe", label: "Fail-safe: hears of whatever would reach no one", kind: checkField},
+	}, more: []field{
+		{path: "pager", label: "Pager", hint: "A mail-to-pager address"},
+		{path: "pagerduty", label: "PagerDuty key", kind: secretField, hint: secretHint},
+		{path: "teams", label: "Teams URL", kind: secretField, hint: secretHint},
+		{path: "webhook", label: "Webhook", kind: secretField, hint: "A URL, or {url: …, secret: …}"},
+	}}}
+}
+
+func channelForm(draft) []group {
+	return []group{
+		{title: "Channel", fields: []field{descriptionField, {path: "type", label: "Type", choices: []string{"smtp", "slack", "heartbeat"}}}},
+		{title: "For mail (smtp)", fields: []field{
+			{path: "host", label: "Host"},
+			{path: "port", label: "Port"},
+			{path: "tls", label: "Encryption", choices: []string{"starttls", "implicit", "none"}},
+			{path: "from", label: "From"},
+			{path: "username", label: "User name"},
+			{path: "password", label: "Password", kind: secretField, hint: secretHint},
+		}},
+		{title: "For Slack", fields: []field{{path: "token", label: "Bot token", kind: secretField, hint: secretHint}}},
+		{title: "For a heartbeat", fields: []field{{path: "url", label: "URL to call", kind: secretField}, {path: "every", label: "Every"}}},
+	}
+}
+
+func serverForm(draft) []group {
+	return []group{{title: "Server", fields: []field{
+		{path: "url", label: "URL", kind: secretField, hint: "postgres://user@host/db, mysql://…, sqlserver://… or sqlite:///path"},
+		{path: "password", label: "Password", kind: secretField, hint: secretHint},
+		descriptionField,
+	}, more: []field{
+		{path: "tls", label: "Encryption", choices: []string{"verify", "trust", "none"}},
+		{path: "groups", label: "Groups", kind: listField},
+		{path: "max_steps", label: "Most steps at once"},
+		{path: "query_timeout", label: "Query timeout", hint: "Such as 10m"},
+	}}}
+}
+
+// options returns a field's choices, with its present value among them.
+func (f field) options(value string) []string {
+	if value == "" || slices.Contains(f.choices, value) {
+		return f.choices
+	}
+	return append(slices.Clone(f.choices), value)
+}

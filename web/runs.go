@@ -1,0 +1,79 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+func (d *Dashboard) runsPage(r request) (page, error) {
+	list, err := d.Tasks.ListRuns(r.who, tasks.Filter{Task: r.query("task"), Status: tasks.Status(r.query("status"))}, r.paging())
+	return page{title: "Runs", section: "/runs", body: runsBody(r, list)}, err
+}
+
+type runView struct {
+	request
+	tasks.Run
+	// task is nil once the task has been deleted.
+	task *tasks.Entry
+}
+
+func (d *Dashboard) runOf(r request) (tasks.Run, error) {
+	id, err := tasks.ParseRunID(r.PathValue("id"))
+	if err != nil {
+		return tasks.Run{}, err
+	}
+	return d.Tasks.GetRun(r.who, id)
+}
+
+func (d *Dashboard) runPage(r request) (_ page, err error) {
+	v := runView{request: r}
+	if v.Run, err = d.runOf(r); err != nil {
+		return page{}, err
+	}
+	if task, err := d.Tasks.Get(r.who, v.Task); err == nil {
+		v.task = &task
+	}
+	return page{title: fmt.Sprintf("%s, run %d", v.Task, v.ID), section: "/runs", body: v.body()}, nil
+}
+
+// hasGraph reports whether the task still has the flow that this run followed.
+func (v runView) hasGraph() bool {
+	return v.task != nil && v.task.Revision == v.Revision && len(v.Steps) > 1
+}
+
+func (v runView) canRerun() bool {
+	cutShort := func(s tasks.StepRun) bool { return s.Status.IsFailure() || s.Status == tasks.Stopped }
+	return v.task != nil && v.Status.Ended() && slices.ContainsFunc(v.Steps, cutShort)
+}
+
+// origin says what started a run.
+func origin(run *tasks.Run) string {
+	switch {
+	case run.Trigger == tasks.ByAlert && len(run.Cause) > 0:
+		return "Alert " + run.Cause[len(run.Cause)-1]
+	case run.Trigger == tasks.ByRequest:
+		return run.StartedBy
+	case run.Trigger == tasks.BySQL:
+		return "SQL"
+	}
+	return words(run.Trigger)
+}
+
+// remark is what there is to say of a run besides its status.
+func remark(run *tasks.Run) string {
+	switch {
+	case run.Count > 1:
+		return fmt.Sprintf("%d times: %s", run.Count, run.Reason)
+	case run.Status == tasks.Running:
+		return "At step " + currentSteps(run)
+	case run.FailedStep != "":
+		return run.FailedStep + ": " + run.Error
+	case run.StepFailed:
+		if i := slices.IndexFunc(run.Steps, func(s tasks.StepRun) bool { return s.Error != "" }); i >= 0 {
+			return run.Steps[i].Name + ": " + run.Steps[i].Error
+		}
+	}
+	return sentence(run.Error + run.Reason)
+}

@@ -1,0 +1,87 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/fault"
+)
+
+// cookieName holds the port, because browsers share cookies among the daemons of one host.
+func cookieName(r *http.Request) string {
+	return "executive_session" + (&url.URL{Host: r.Host}).Port()
+}
+
+func sessionOf(r *http.Request) string {
+	if cookie, err := r.Cookie(cookieName(r)); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+func setSession(w http.ResponseWriter, r *http.Request, session string, seconds int) {
+	http.SetCookie(w, &http.Cookie{
+		Name: cookieName(r), Value: session, Path: "/", MaxAge: seconds, HttpOnly: true,
+		// Strict would ask for a token again on every link from a mail.
+		SameSite: http.SameSiteLaxMode,
+		Secure:   r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
+	})
+}
+
+func (d *Dashboard) identify(r *http.Request) (request, error) {
+	who, err := d.Auth.Session(sessionOf(r))
+	return request{r, who}, err
+}
+
+func (d *Dashboard) signInPage(w http.ResponseWriter, r *http.Request) {
+	if code := r.URL.Query().Get("code"); code != "" && r.Method == http.MethodGet {
+		d.trade(w, r, code, "That link has been used or has expired. Sign in with a token.")
+		return
+	}
+	render(w, r, http.StatusOK, signInForm(destination(r), ""))
+}
+
+func (d *Dashboard) signIn(w http.ResponseWriter, r *http.Request) {
+	d.trade(w, r, strings.TrimSpace(r.PostFormValue("token")), "That token is not valid.")
+}
+
+// trade begins a session for a token or a code, and goes on to the page that was asked for.
+func (d *Dashboard) trade(w http.ResponseWriter, r *http.Request, credential, refusal string) {
+	session, err := d.Auth.SignIn(r.Context(), credential)
+	_, signedOut := d.identify(r)
+	switch {
+	case err == nil:
+		setSession(w, r, session, int(auth.SessionLife.Seconds()))
+	case signedOut == nil && r.Method == http.MethodGet:
+		// The link was opened a second time in the browser that used it.
+	default:
+		if fault.KindOf(err) != fault.Unauthenticated {
+			refusal = sentence(err.Error())
+		}
+		render(w, r, statusOf(err), signInForm(destination(r), refusal))
+		return
+	}
+	// http.Redirect would clean the path, and a task's name may hold what it removes.
+	w.Header().Set("Location", destination(r))
+	w.WriteHeader(http.StatusSeeOther)
+}
+
+// destination is the page that was asked for, if it is one of the dashboard's.
+func destination(r *http.Request) string {
+	next := r.FormValue("next")
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		return "/"
+	}
+	return next
+}
+
+func (d *Dashboard) signOut(w http.ResponseWriter, r request) error {
+	if err := d.Auth.SignOut(r.Context(), sessionOf(r.Request)); err != nil {
+		return err
+	}
+	setSession(w, r.Request, "", -1)
+	writeJSON(w, http.StatusOK, reply{Location: "/sign-in"})
+	return nil
+}

@@ -1,0 +1,115 @@
+package web
+
+import (
+	"github.com/executive-sql/executive/internal/alerts"
+	"github.com/executive-sql/executive/internal/eventlog"
+	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+// A state is shown as a word and a shape as well as a colour.
+type state struct{ label, icon, tone string }
+
+var runStates = map[tasks.Status]state{
+	tasks.Queued:      {"Queued", "clock", "quiet"},
+	tasks.Running:     {"Running", "spinner", "busy"},
+	tasks.Succeeded:   {"Succeeded", "check", "good"},
+	tasks.Failed:      {"Failed", "cross", "bad"},
+	tasks.TimedOut:    {"Timed out", "clock", "bad"},
+	tasks.Stopped:     {"Stopped", "stop", "quiet"},
+	tasks.Interrupted: {"Interrupted", "warning", "bad"},
+	tasks.Skipped:     {"Skipped", "skip", "quiet"},
+	tasks.Missed:      {"Missed", "warning", "bad"},
+}
+
+func outcomeState(status tasks.Status, stepFailed bool) state {
+	if stepFailed {
+		return state{"Succeeded, but a step failed", "warning", "warn"}
+	}
+	return runStates[status]
+}
+
+func runState(run *tasks.Run) state { return outcomeState(run.Status, run.StepFailed) }
+
+// taskState is what matters most about a task now.
+func taskState(s *tasks.Standing) state {
+	switch {
+	case s.Late:
+		return state{"Running late", "warning", "warn"}
+	case s.Running != nil:
+		return runStates[tasks.Running]
+	case s.Pause != nil:
+		return state{"Paused", "pause", "warn"}
+	case s.Queued > 0:
+		return runStates[tasks.Queued]
+	case s.LastRun == nil:
+		return state{"Never run", "circle", "quiet"}
+	case s.LastRun.StepFailed:
+		return state{"A step failed", "warning", "warn"}
+	}
+	return runStates[s.LastRun.Status]
+}
+
+func severityState(severity int) state {
+	switch {
+	case severity > eventlog.Warning:
+		return state{"Error", "cross", "bad"}
+	case severity == eventlog.Warning:
+		return state{"Warning", "warning", "warn"}
+	}
+	return state{"Info", "circle", "quiet"}
+}
+
+var incidentStates = map[alerts.State]state{
+	alerts.Open:         {"Open", "warning", "bad"},
+	alerts.Acknowledged: {"Acknowledged", "person", "warn"},
+	alerts.Resolved:     {"Resolved", "check", "good"},
+}
+
+func alertState(s *alerts.Standing) state {
+	switch {
+	case !s.Enabled:
+		return state{"Disabled", "skip", "quiet"}
+	case len(s.Incidents) > 0:
+		return state{"Firing", "warning", "bad"}
+	}
+	return state{"Quiet", "check", "good"}
+}
+
+func deliveryState(n *notify.Notification) state {
+	switch {
+	case n.State == notify.Sent:
+		return state{"Sent", "check", "good"}
+	case n.State == notify.Failed:
+		return state{"Failed", "cross", "bad"}
+	case n.Error != "":
+		return state{"Retrying", "warning", "warn"}
+	}
+	return state{"Waiting", "clock", "quiet"}
+}
+
+const ring = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 1 0 0-12.5"
+
+// icons are strokes on a square of 16.
+var icons = map[string]string{
+	"circle":   ring,
+	"check":    ring + "M5.3 8.2l1.9 1.9 3.5-4",
+	"cross":    ring + "M5.8 5.8l4.4 4.4m0-4.4l-4.4 4.4",
+	"clock":    ring + "M8 4.8V8l2.2 1.4",
+	"stop":     ring + "M6.2 6.2h3.6v3.6H6.2z",
+	"pause":    ring + "M6.5 5.8v4.4m3-4.4v4.4",
+	"skip":     ring + "M5.3 8h5.4",
+	"spinner":  "M8 1.75a6.25 6.25 0 1 1-6.25 6.25",
+	"warning":  "M8 2l6.5 11.5h-13zM8 6.5v3m0 2v.01",
+	"overview": "M2 2.5h5v6H2zM9.5 2.5H14v3H9.5zM9.5 8H14v5.5H9.5zM2 11h5v2.5H2z",
+	"tasks":    "M2 4l1.2 1.2L5.5 3M8 4h6M2 11l1.2 1.2L5.5 10M8 11h6",
+	"play":     "M4.5 2.8l8 5.2-8 5.2z",
+	"events":   "M1.5 8h3l2-5 3 10 2-5h3",
+	"bell":     "M2.5 11.5h11C12.3 10.3 12 9 12 6.5a4 4 0 0 0-8 0c0 2.5-.3 3.8-1.5 5zM6.5 14h3",
+	"person":   "M8 2a2.75 2.75 0 1 0 0 5.5A2.75 2.75 0 1 0 8 2M2.5 14c.5-5.3 10.5-5.3 11 0",
+	"channel":  "M2 5h11l-2.5-2.5M14 11H3l2.5 2.5",
+	"send":     "M14 2L2 6.5l5 2.5 2.5 5zM14 2L7 9",
+	"server":   "M2.5 4c0-2.7 11-2.7 11 0s-11 2.7-11 0v8c0 2.7 11 2.7 11 0V4M2.5 8c0 2.7 11 2.7 11 0",
+	"console":  "M3 4l4 4-4 4M8.5 12.5H13",
+	"mail":     "M2 3.5h12v9H2zM2 4.5L8 9l6-4.5",
+}

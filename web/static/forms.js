@@ -1,0 +1,113 @@
+// Sends forms without leaving the page, so that a refusal loses nothing that was typed.
+import { afterPause, element } from "./dom.js";
+import { refresh } from "./live.js";
+import { showTimes } from "./time.js";
+
+/**
+ * @typedef {{line?: number, message: string}} Problem
+ * @typedef {{message?: string, location?: string, html?: string, data?: any, problems?: Problem[]}} Reply
+ */
+
+/** @param {HTMLFormElement} form @param {HTMLElement | null} [submitter] */
+export function fieldsOf(form, submitter) {
+  return new URLSearchParams([...new FormData(form, submitter)].map(([key, value]) => [key, String(value)]));
+}
+
+/**
+ * Calls an action. A failure of any kind comes back as problems.
+ * @param {string} action
+ * @param {URLSearchParams} body
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Reply>}
+ */
+export async function post(action, body, signal) {
+  try {
+    return await (await fetch(action, { method: "POST", body, signal })).json();
+  } catch {
+    return { problems: [{ message: signal?.aborted ? "Cancelled." : "The daemon did not answer. Check whether this was done before you try again." }] };
+  }
+}
+
+/**
+ * Puts a piece of a page, which the daemon's templates have escaped, into an element.
+ * @param {Element} place
+ * @param {string} html
+ */
+export function fill(place, html) {
+  place.innerHTML = html;
+  showTimes(place);
+}
+
+/** @param {string} text */
+export function toast(text, tone = "good") {
+  const note = element("p", text, `notice ${tone}`);
+  note.addEventListener("click", () => note.remove());
+  document.getElementById("toasts")?.append(note);
+  setTimeout(() => note.remove(), tone === "good" ? 5000 : 15_000);
+}
+
+/**
+ * Opens another page, and shows a message there.
+ * @param {string} address
+ * @param {string} [message]
+ */
+export function goTo(address, message) {
+  if (message) sessionStorage.setItem("toast", message);
+  location.assign(address);
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} submitter
+ */
+async function send(form, submitter) {
+  if (form.ariaBusy === "true") return;
+  form.ariaBusy = "true";
+  const reply = await post(form.getAttribute("action") ?? "", fieldsOf(form, submitter));
+  if (reply.location && !reply.problems) {
+    goTo(reply.location, reply.message);
+    return;
+  }
+  form.ariaBusy = "false";
+  const place = form.querySelector(".problems");
+  const problems = (reply.problems ?? []).map((p) => (p.line ? `Line ${p.line}: ${p.message}` : p.message));
+  place?.replaceChildren(...problems.map((text) => element("p", text, "notice bad")));
+  if (!place) problems.forEach((text) => toast(text, "bad"));
+  if (!reply.problems) form.closest("dialog")?.close();
+  if (reply.message) toast(reply.message);
+  refresh();
+}
+
+/** Keeps a list's filters in the address, and shows what they select. */
+const filter = afterPause(() => {
+  const form = document.querySelector("form.filters");
+  if (!(form instanceof HTMLFormElement)) return;
+  const query = new URLSearchParams([...fieldsOf(form)].filter(([, value]) => value));
+  history.replaceState(null, "", location.pathname + (query.size ? `?${query}` : ""));
+  refresh();
+}, 150);
+
+export function handleForms() {
+  document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (!(form instanceof HTMLFormElement) || event.defaultPrevented) return;
+    event.preventDefault();
+    if (form.matches(".filters")) filter();
+    else send(form, event.submitter);
+  });
+  document.addEventListener("input", ({ target }) => {
+    if (target instanceof Element && target.closest("form.filters")) filter();
+  });
+  document.addEventListener("click", ({ target }) => {
+    if (!(target instanceof Element)) return;
+    const dialog = target.closest("[data-opens]")?.nextElementSibling;
+    if (dialog instanceof HTMLDialogElement) dialog.showModal();
+    target.closest("[data-closes]")?.closest("dialog")?.close();
+  });
+  // A page that the Back button restores is as it was left: in the middle of sending.
+  addEventListener("pageshow", () => document.querySelectorAll("form").forEach((form) => (form.ariaBusy = null)));
+
+  const carried = sessionStorage.getItem("toast");
+  sessionStorage.removeItem("toast");
+  if (carried) toast(carried);
+}

@@ -1,0 +1,134 @@
+// Package web is the dashboard. Its pages call the same services as the API,
+// with the rights of whoever is signed in.
+package web
+
+//go:generate go tool templ generate
+
+import (
+	"net/http"
+
+	"github.com/executive-sql/executive/internal/alerts"
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/eventlog"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/secret"
+	"github.com/executive-sql/executive/internal/servers"
+	"github.com/executive-sql/executive/internal/sqlhost"
+	"github.com/executive-sql/executive/internal/store"
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+// Services are what the dashboard shows and acts on.
+type Services struct {
+	// DB is only watched, to keep pages live.
+	DB      *store.DB
+	Auth    *auth.Service
+	Catalog *definition.Catalog
+	Tasks   *tasks.Service
+	Events  *eventlog.Log
+	Outbox  *notify.Service
+	Alerts  *alerts.Service
+	Servers *servers.Registry
+	SQL     *sqlhost.Service
+	Secrets *secret.Keeper
+}
+
+// A Dashboard serves the pages.
+type Dashboard struct {
+	Services
+	handler http.Handler
+	inbox   *Inbox
+}
+
+// New returns the dashboard, to be mounted at the root.
+func New(s Services) *Dashboard {
+	d := &Dashboard{Services: s}
+	mux := http.NewServeMux()
+	mux.Handle("GET "+assetRoot, assets())
+	mux.HandleFunc("GET /sign-in", d.signInPage)
+	mux.HandleFunc("POST /sign-in", d.signIn)
+	mux.HandleFunc("GET /live", d.direct(d.live))
+	mux.HandleFunc("GET /runs/{id}/output", d.direct(d.streamOutput))
+	mux.HandleFunc("GET /runs/{id}/log", d.direct(d.downloadOutput))
+	mux.HandleFunc("POST /do/sign-out", d.direct(d.signOut))
+	for path, build := range d.pages() {
+		mux.HandleFunc("GET "+path, d.page(build))
+	}
+	for name, act := range d.actions() {
+		mux.HandleFunc("POST /do/"+name, d.action(act))
+	}
+	d.handler = http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, maxForm))
+	return d
+}
+
+func (d *Dashboard) pages() map[string]func(request) (page, error) {
+	return map[string]func(request) (page, error){
+		"/{$}":             d.overviewPage,
+		"/tasks":           d.tasksPage,
+		"/tasks/{name...}": d.taskPage,
+		"/runs":            d.runsPage,
+		"/runs/{id}":       d.runPage,
+		"/events":          d.eventsPage,
+		"/events/{id}":     d.eventPage,
+		"/incidents":       d.incidentsPage,
+		"/incidents/{id}":  d.incidentPage,
+		"/alerts":          d.alertsPage,
+		"/operators":       d.operatorsPage,
+		"/channels":        d.channelsPage,
+		"/deliveries":      d.deliveriesPage,
+		"/servers":         d.serversPage,
+		"/calendars":       d.plainListing(calendarListing),
+		"/logs":            d.plainListing(logListing),
+		"/sql":             d.consolePage,
+		"/edit/{section}":  d.designerPage,
+		"/inbox":           d.inboxPage,
+		"/":                noPage,
+	}
+}
+
+func (d *Dashboard) actions() map[string]func(request) (reply, error) {
+	return map[string]func(request) (reply, error){
+		"start":  d.start,
+		"stop":   d.stop,
+		"rerun":  d.rerun,
+		"tasks":  d.changeTasks,
+		"pause":  d.pause,
+		"resume": d.resume,
+
+		"acknowledge":    d.acknowledge,
+		"resolve":        d.resolve,
+		"silence":        d.silence,
+		"end-silence":    d.endSilence,
+		"enable-alert":   d.enableAlert,
+		"test-operator":  d.testOperator,
+		"retry-delivery": d.retryDelivery,
+
+		"test-server": d.testServer,
+		"tables":      d.browseTables,
+		"query":       d.runQuery,
+		"explain":     d.explainQuery,
+		"parse":       d.parseQuery,
+
+		"design": d.design,
+		"delete": d.deleteDefinition,
+	}
+}
+
+func noPage(r request) (page, error) {
+	return page{}, fault.NotFound.Errorf("there is no page at %s", r.URL.Path)
+}
+
+// policy lets a page use nothing but the dashboard's own files.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h := w.Header()
+	h.Set("Content-Security-Policy", policy)
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Cache-Control", "no-store")
+	d.handler.ServeHTTP(w, r)
+}

@@ -29,7 +29,7 @@ func (s *Session) server(ctx context.Context, name string) (Server, error) {
 }
 
 func (s Server) forExecute() execute.Server {
-	return execute.Server{Name: s.Name, Source: s.Source, CollationCompatible: s.Options.CollationCompatible}
+	return execute.Server{Name: s.Name, Source: s.Source, CollationCompatible: s.Options.CollationCompatible, QueryTimeout: s.Options.QueryTimeout}
 }
 
 // openAdHoc opens the source that an OPENROWSET or OPENDATASOURCE describes, once in a session.

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"time"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/scalar"
@@ -61,6 +62,8 @@ type Server struct {
 	Source connector.Source
 	// CollationCompatible says that the server orders text as the engine does.
 	CollationCompatible bool
+	// QueryTimeout, unless zero, limits each statement that is sent.
+	QueryTimeout time.Duration
 }
 
 // Function is a scalar function that the Environment provides.

@@ -90,19 +90,23 @@ func (c *Conn) run(ctx context.Context, s *Statement, sql string,
 	return read(&result)
 }
 
-// translations give T-SQL's numbers to the errors of the operators that DuckDB runs itself.
+// ErrManyRows is the error of a subquery that was to give one value.
+var ErrManyRows = types.Errorf(512, "Subquery returned more than 1 value. This is not permitted when the subquery "+
+	"follows =, !=, <, <= , >, >= or when the subquery is used as an expression.")
+
+var errOverflow = types.Errorf(8115, "Arithmetic overflow error converting expression to its data type.")
+
+// translations give T-SQL's errors for those of the operators that DuckDB runs itself.
 var translations = []struct {
-	sign    string
-	number  int
-	message string
+	sign string
+	err  *types.Error
 }{
-	{"Division by zero", 8134, "Divide by zero error encountered."},
-	{"More than one row returned by a subquery", 512, "Subquery returned more than 1 value. This is not permitted when the subquery " +
-		"follows =, !=, <, <= , >, >= or when the subquery is used as an expression."},
-	{"Out of Range Error", 8115, "Arithmetic overflow error converting expression to its data type."},
-	{"out of range", 8115, "Arithmetic overflow error converting expression to its data type."},
-	{"Could not cast value", 8115, "Arithmetic overflow error converting expression to its data type."},
-	{"Out of Memory", 701, "There is insufficient memory to run this query."},
+	{"Division by zero", types.Errorf(8134, "Divide by zero error encountered.")},
+	{"More than one row returned by a subquery", ErrManyRows},
+	{"Out of Range Error", errOverflow},
+	{"out of range", errOverflow},
+	{"Could not cast value", errOverflow},
+	{"Out of Memory", types.Errorf(701, "There is insufficient memory to run this query.")},
 }
 
 // explain turns DuckDB's message, which is empty for success, into the error behind it.
@@ -119,9 +123,9 @@ func (s *Statement) explain(ctx context.Context, message string) error {
 	message, _, _ = strings.Cut(message, "\n")
 	for _, t := range translations {
 		if strings.Contains(message, t.sign) {
-			err := types.Errorf(t.number, "%s", t.message)
+			err := *t.err
 			err.Cause = errors.New(message)
-			return err
+			return &err
 		}
 	}
 	return types.Errorf(8624, "The local executor failed: %s", message)

@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// minEarlyRows is the size below which a table is not worth grouping before a join.
+const minEarlyRows = 1000
+
+// aggregateEarly lets sites sum and count their own rows, below a join or a union of several sites.
+func (b *Binder) aggregateEarly(n Node) Node {
+	a, ok := n.(*Aggregate)
+	if !ok || a.Sets != nil || !all(a.Folds, (*Fold).divisible) {
+		return n
+	}
+	if site := siteOf(a); site != nil && len(Find[*Union](a)) == 0 {
+		return n
+	}
+	needed := setOf(a.Keys)
+	below := &a.Input
+	if compute, ok := a.Input.(*Compute); ok && len(Subqueries(compute)) == 0 && all(compute.Defs, func(def *Def) bool { return def.Expr.copyable() }) {
+		below = &compute.Input
+		for _, def := range compute.Defs {
+			needed.add(def.Expr.columns()...)
+		}
+	}
+	var args []*Column
+	for _, f := range a.Folds {
+		args = append(args, columnsOf(f.Args)...)
+	}
+	if union, ok := (*below).(*Union); ok && setOf(union.Columns).hasAll(args) {
+		return b.aggregateMembers(a, union, needed)
+	}
+	if _, ok := (*below).(*Join); ok {
+		return b.aggregateSide(a, below, args, needed)
+	}
+	return n
+}
+
+// divisible reports whether the call can be computed for parts of a group, and then from those parts.
+func (f *Fold) divisible() bool {
+	return !f.Distinct && slices.Contains([]string{"COUNT", "SUM", "MIN", "MAX"}, f.Name) && all(f.Args, (*Expr).copyable)
+}
+
+// aggregateSide goes down the inner joins to the largest input that has all the arguments.
+func (b *Binder) aggregateSide(a *Aggregate, side *Node, args []*Column, needed columnSet) Node {
+	var others float64
+	var joined []*Column
+	for siteOf(*side) == nil {
+		join, ok := (*side).(*Join)
+		if !ok || join.Kind != Inner || join.Lateral {
+			return a
+		}
+		joined = append(joined, columnsOf(join.On)...)
+		mine, other := &join.Left, &join.Right
+		if len(args) > 0 && setOf(Outputs(*other)).hasAll(args) || len(args) == 0 && Estimate(*other) > Estimate(*mine) {
+			mine, other = other, mine
+		}
+		side, others = mine, max(others, Estimate(*other))
+	}
+	needed.add(joined...)
+	keys, _ := partition(distinct(Outputs(*side)), needed.has)
+	if rows := Estimate(*side); len(keys) == 0 || rows < minEarlyRows || rows < 2*others || !setOf(Outputs(*side)).hasAll(args) ||
+		slices.ContainsFunc(keys, func(c *Column) bool { return isUnique(*side, c) }) {
+		return a
+	}
+	part := b.part(a, *side, keys, nil)
+	if !b.pushable(part) {
+		return a
+	}
+	*side = part
+	return b.total(a, mapped(part.Folds, func(f *Fold) *Column { return f.Column }))
+}
+
+func (b *Binder) aggregateMembers(a *Aggregate, union *Union, needed columnSet) Node {
+	keys, _ := partition(union.Columns, needed.has)
+	parts := mapped(union.Members, func(member *Query) *Aggregate {
+		values := union.within(member)
+		return b.part(a, member.Root, mapped(keys, func(c *Column) *Column { return values[c].Column }), values)
+	})
+	if len(keys) == 0 && len(a.Keys) > 0 || !all(parts, (*Aggregate).exact) || !slices.ContainsFunc(parts, b.pushable) {
+		return a
+	}
+	for i, part := range parts {
+		union.Members[i] = &Query{Root: part, Columns: Outputs(part)}
+		part.Keys = distinct(part.Keys)
+	}
+	partials := mapped(parts[0].Folds, func(f *Fold) *Column { return b.column("", f.Column.Type) })
+	union.Columns = append(keys, partials...)
+	return b.total(a, partials)
+}
+
+// exact reports whether the groups keep apart all values that anything above could tell apart.
+func (n *Aggregate) exact() bool {
+	return all(n.Keys, func(c *Column) bool { return identical(c.Type) })
+}
+
+func (b *Binder) pushable(part *Aggregate) bool {
+	site := siteOf(part)
+	return site != nil && part.exact() && !Correlated(part) && b.options.Accepts(site, part)
+}
+
+// part returns a's calls over some of its rows, in types wide enough that a part cannot overflow unless the whole does.
+func (b *Binder) part(a *Aggregate, input Node, keys []*Column, values map[*Column]*Expr) *Aggregate {
+	return &Aggregate{Input: input, Keys: keys, Folds: mapped(a.Folds, func(f *Fold) *Fold {
+		t := f.Column.Type
+		if t.Kind == types.Int && f.Name != "MIN" && f.Name != "MAX" {
+			t = bigintType
+		}
+		return &Fold{Column: b.column("", t), Name: f.Name, Args: mapped(f.Args, func(e *Expr) *Expr { return e.substitute(values) })}
+	})}
+}
+
+// total makes a combine the parts.
+func (b *Binder) total(a *Aggregate, partials []*Column) Node {
+	var counts []*Def
+	for i, f := range a.Folds {
+		if f.Args = []*Expr{ref(partials[i])}; f.Name == "COUNT" {
+			count, t := f.Column, f.Column.Type
+			f.Name, f.Column = "SUM", b.column("", t)
+			counts = append(counts, &Def{Column: count, Expr: &Expr{Op: Coalesce, Type: t, Args: []*Expr{ref(f.Column), integer(t, 0)}}})
+		}
+	}
+	return computed(a, counts)
+}

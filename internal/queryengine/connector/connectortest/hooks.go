@@ -27,9 +27,9 @@ var hookTests = map[string]func(*database){
 		if early.Kind != connector.StartTask || early.Task != "task 2" || early.Params != `{"a": 1}` || len(early.ID) != 36 || early.Login == "" {
 			d.Errorf("got %+v", early)
 		}
+		d.must(hooks.DeleteRequests(d.Context(), []string{early.ID, "00000000-0000-0000-0000-000000000000"}))
 		d.must(dropped.Rollback(d.Context()))
 		d.must(first.Commit(d.Context()))
-		d.must(hooks.DeleteRequests(d.Context(), []string{early.ID, early.ID}))
 		d.must(hooks.InstallHooks(d.Context()))
 		if late := d.pending(hooks, 1)[0]; late.Task != "task 1" || late.ID == early.ID {
 			d.Errorf("got %+v", late)

@@ -60,7 +60,8 @@ func Open(config connector.Config) (*Source, error) {
 		Dial:    s.dial,
 		Version: "SELECT CONCAT(IF(VERSION() LIKE '%MariaDB%', 'MariaDB ', 'MySQL '), SUBSTRING_INDEX(VERSION(), '-', 1))",
 	})
-	s.Hooks = session.Hooks{Source: s.Source, Install: installHooks, Pending: pendingRequests, Table: "executive_requests"}
+	s.Hooks = session.Hooks{Source: s.Source, Install: installHooks, Pending: pendingRequests,
+		Delete: "DELETE executive_requests FROM executive_requests FORCE INDEX (id)"}
 	return s, nil
 }
 
@@ -136,7 +137,6 @@ func runLock(run, id string) string { return "CONCAT('ex:" + connector.Tag(run) 
 
 // EndSessions implements connector.SessionEnder.
 func (s *Source) EndSessions(ctx context.Context, runs []string) error {
-	// A session that was told to end stays in this list, so that we wait for its rollback too.
 	marks := make([]string, len(runs))
 	for i, run := range runs {
 		marks[i] = "IS_USED_LOCK(" + runLock(run, "id") + ") = id"
@@ -147,6 +147,7 @@ func (s *Source) EndSessions(ctx context.Context, runs []string) error {
 			if row[1] == "Killed" {
 				continue
 			}
+			// It may drop its lock before it has rolled back.
 			marks = append(marks, "id = "+row[0]+" AND command = 'Killed'")
 			_, err := s.Texts(ctx, "", "KILL "+row[0])
 			if failure, ok := errors.AsType[*connector.Error](err); err != nil && (!ok || failure.Number != errUnknownSession) {

@@ -2,8 +2,6 @@ package postgres
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/connector/internal/session"
@@ -60,27 +58,18 @@ func (s *Source) Table(ctx context.Context, name connector.Name) (*connector.Tab
 	if err != nil {
 		return nil, err
 	}
-	if name.Schema == "" {
-		found = slices.DeleteFunc(found, func(row []string) bool { return row[6] == "" })
-	} else if found, err = session.Pick("schema", name.Schema, found, 1); err != nil {
-		return nil, fmt.Errorf("table %q in %w", name.Table, err)
-	}
-	if found, err = session.Pick("table", name.Table, found, 2); err != nil {
+	table, id, err := session.PickTable(name, found)
+	if err != nil {
 		return nil, err
 	}
-	row := found[0]
-	table := &connector.Table{
-		Name: connector.Name{Database: row[0], Schema: row[1], Table: row[2]},
-		View: session.Flag(row[3]), RowEstimate: session.Estimate(row[5]),
-	}
-	columns, err := s.Texts(ctx, name.Database, listColumns, row[4])
+	columns, err := s.Texts(ctx, name.Database, listColumns, id)
 	if err != nil {
 		return nil, err
 	}
 	for _, column := range columns {
 		table.Columns = append(table.Columns, s.tableColumn(column))
 	}
-	keys, err := s.Texts(ctx, name.Database, listKeys, row[4])
+	keys, err := s.Texts(ctx, name.Database, listKeys, id)
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,7 @@ func Open(config connector.Config) (*Source, error) {
 		Dial:    s.dial,
 		Version: "SELECT 'PostgreSQL ' || current_setting('server_version')",
 	})
-	s.Hooks = session.Hooks{Source: s.Source, Install: installHooks, Pending: pendingRequests, Table: "executive.requests"}
+	s.Hooks = session.Hooks{Source: s.Source, Install: installHooks, Pending: pendingRequests, Delete: "DELETE FROM executive.requests"}
 	return s, nil
 }
 

@@ -1,6 +1,9 @@
 package session
 
 import (
+	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
@@ -28,6 +31,24 @@ func Pick(noun, name string, rows [][]string, i int) ([][]string, error) {
 		}
 	}
 	return picked, nil
+}
+
+// PickTable chooses among rows of database, schema, table, view flag, id, row estimate, and the schema's rank among
+// those searched by default, in the order of that rank. It returns the table, as yet without columns, and its id.
+func PickTable(name connector.Name, found [][]string) (table *connector.Table, id string, err error) {
+	if name.Schema == "" {
+		found = slices.DeleteFunc(found, func(row []string) bool { return row[6] == "" })
+	} else if found, err = Pick("schema", name.Schema, found, 1); errors.Is(err, connector.ErrNotFound) {
+		return nil, "", fmt.Errorf("table %q %w in schema %q", name.Table, connector.ErrNotFound, name.Schema)
+	} else if err != nil {
+		return nil, "", err
+	}
+	if found, err = Pick("table", name.Table, found, 2); err != nil {
+		return nil, "", err
+	}
+	row := found[0]
+	name = connector.Name{Database: row[0], Schema: row[1], Table: row[2]}
+	return &connector.Table{Name: name, View: Flag(row[3]), RowEstimate: Estimate(row[5])}, row[4], nil
 }
 
 // Number reads a whole number from a catalogue. NULL is 0.

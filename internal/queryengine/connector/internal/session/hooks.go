@@ -21,8 +21,8 @@ type Hooks struct {
 	// Pending is a format that takes the limit. Its query gives id, kind, login, database, task,
 	// params, number, severity, message, recipients, subject and html.
 	Pending string
-	// Table is the request table's name.
-	Table string
+	// Delete is a DELETE up to its WHERE. It must not wait for requests that are not yet committed.
+	Delete string
 }
 
 const (
@@ -40,7 +40,7 @@ func (h Hooks) InstallHooks(ctx context.Context) error {
 func (h Hooks) PendingRequests(ctx context.Context, limit int) ([]connector.Request, error) {
 	rows, err := h.Source.Texts(ctx, "", fmt.Sprintf(h.Pending, limit))
 	if failure, ok := errors.AsType[*connector.Error](err); ok && failure.TSQL == invalidObjectName {
-		return nil, fmt.Errorf("table %s %w: run executive server install-hooks", h.Table, connector.ErrNotFound)
+		return nil, fmt.Errorf("the request table was %w", connector.ErrNotFound)
 	}
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func (h Hooks) DeleteRequests(ctx context.Context, ids []string) error {
 		for i, id := range some {
 			markers[i], args[i] = sqltext.Placeholder(h.Source.Dialect(), i+1), types.NewText(id)
 		}
-		sql := "DELETE FROM " + h.Table + " WHERE id IN (" + strings.Join(markers, ", ") + ")"
+		sql := h.Delete + " WHERE id IN (" + strings.Join(markers, ", ") + ")"
 		if _, err := h.Source.Exec(ctx, connector.Statement{SQL: sql, Args: args}); err != nil {
 			return err
 		}

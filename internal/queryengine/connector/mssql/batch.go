@@ -1,0 +1,127 @@
+package mssql
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+
+	"github.com/golang-sql/sqlexp"
+	mssqldb "github.com/microsoft/go-mssqldb"
+
+	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/connector/internal/session"
+	"github.com/executive-sql/executive/internal/queryengine/connector/internal/sqltext"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// reply is the answer to one batch, which the driver hands over in two streams: messages, and results.
+//
+// The messages tell the order of things, but say nothing when the connection drops, and waiting
+// for them would hang. So a goroutine walks the results, which do end, and posts that as a message.
+type reply struct {
+	messages sqlexp.ReturnMessage
+	rows     driver.RowsNextResultSet
+	// turn passes a result to the reader of messages and back. It is closed after the last.
+	turn chan struct{}
+}
+
+// ended is the last message of a reply.
+type ended struct{ err error }
+
+func (c *conn) Run(ctx context.Context, statement sqltext.Statement, _ []sqltext.Statement, sink connector.Sink) error {
+	args := session.ScriptArgs(statement.Args)
+	for i := range args {
+		args[i].Name = statement.Args[i].Name
+	}
+	return c.batch(ctx, statement, args, sink)
+}
+
+// batch reads a batch's whole reply. As for any client, the server goes on with the batch after most errors.
+func (c *conn) batch(ctx context.Context, statement sqltext.Statement, args []driver.NamedValue, sink connector.Sink) (err error) {
+	r := &reply{turn: make(chan struct{})}
+	_ = c.wire.CheckNamedValue(&driver.NamedValue{Value: &r.messages}) // this is how the driver is asked for messages
+	if r.rows, err = c.start(ctx, statement.Text, args); err != nil {
+		return err
+	}
+	go r.walk(ctx)
+
+	var failures []mssqldb.Error
+	var broken error
+	for {
+		switch m := r.messages.Message(context.Background()).(type) {
+		case sqlexp.MsgNotice:
+			if notice, ok := m.Message.(mssqldb.Error); ok {
+				sink.Message(message(notice, statement))
+			}
+		case sqlexp.MsgRowsAffected:
+			sink.Count(m.Count)
+		case sqlexp.MsgNext:
+			if _, ok := <-r.turn; ok {
+				broken = errors.Join(broken, emit(r.rows, sink))
+				r.turn <- struct{}{}
+			}
+		case sqlexp.MsgError:
+			if failure, ok := errors.AsType[mssqldb.Error](m.Error); !ok {
+				broken = m.Error
+			} else if len(failures) < keptErrors {
+				failures = append(failures, failure)
+			}
+		case ended:
+			return c.outcome(ctx, statement, failures, errors.Join(broken, m.err))
+		}
+	}
+}
+
+func (c *conn) outcome(ctx context.Context, statement sqltext.Statement, failures []mssqldb.Error, broken error) error {
+	broken = cmp.Or(c.socket.Load().fault(), broken)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case failures != nil:
+		failure := serverError(failures, statement)
+		if broken != nil {
+			failure.Cause = connector.ErrConnectionLost
+		}
+		return failure
+	case broken != nil:
+		return session.Lost(broken)
+	}
+	return nil
+}
+
+func (r *reply) walk(ctx context.Context) {
+	var err error
+	for err == nil && len(r.rows.Columns()) > 0 {
+		select {
+		case r.turn <- struct{}{}:
+			<-r.turn
+			err = r.rows.NextResultSet()
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	close(r.turn)
+	// Closing before the very end would tell the server to cancel.
+	if err == nil || err == io.EOF { //nolint:errorlint // a lost connection may wrap io.EOF
+		for more := true; more; {
+			more, err = session.Next(r.rows, nil)
+		}
+	}
+	_ = r.rows.Close()
+	_ = sqlexp.ReturnMessageEnqueue(context.Background(), &r.messages, ended{err})
+}
+
+func emit(rows driver.Rows, sink connector.Sink) error {
+	columns := resultColumns(rows)
+	batch := types.NewBatch(connector.Plain(columns))
+	_, err := session.Emit(rows, sink, func(i int, value driver.Value) []byte {
+		v := &batch.Vectors[i]
+		if v.Reset(); value == nil || appendValue(columns[i], v, value) != nil {
+			return session.Display(value, true)
+		}
+		return v.Value(0).Append([]byte{})
+	})
+	return err
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/executive-sql/executive/internal/notify/teams"
 	"github.com/executive-sql/executive/internal/notify/webhook"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/connector/mssql"
 	"github.com/executive-sql/executive/internal/queryengine/connector/mysql"
 	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
 	"github.com/executive-sql/executive/internal/queryengine/connector/sqlite"
@@ -19,7 +20,7 @@ import (
 )
 
 // Drivers are the connectors that Executive offers.
-var Drivers = connector.Drivers{postgres.Driver, mysql.Driver, sqlite.Driver}
+var Drivers = connector.Drivers{mssql.Driver, postgres.Driver, mysql.Driver, sqlite.Driver}
 
 func (a *App) runners() map[step.Kind]step.Runner {
 	queries := sql.New(a.SQL)

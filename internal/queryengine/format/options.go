@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -16,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
 
@@ -34,6 +31,8 @@ type Options struct {
 	Header *bool `json:"header,omitempty"`
 	// SkipRows is the number of lines above the table. By default a title is found and passed over.
 	SkipRows *int `json:"skip_rows,omitempty"`
+	// EmptyRows is skip or keep. A kept one is a row of NULLs. They are skipped, except in text with one column.
+	EmptyRows string `json:"empty_rows,omitempty"`
 	// Encoding is the character set of text without a byte-order mark. The default is UTF-8.
 	Encoding string `json:"encoding,omitempty"`
 	// Decimal is the decimal mark: a point or a comma.
@@ -66,9 +65,9 @@ var (
 	formats    = []string{CSV, TSV, Fixed, JSONL, Excel, Parquet}
 	extensions = map[string]string{
 		".csv": CSV, ".txt": CSV, ".dat": CSV, ".psv": CSV, ".tsv": TSV, ".tab": TSV,
-		".jsonl": JSONL, ".ndjson": JSONL, ".json": JSONL, ".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet,
+		".jsonl": JSONL, ".ndjson": JSONL, ".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet,
 	}
-	optionNames = []string{"format", "delimiter", "quote", "newline", "header", "skip_rows", "encoding",
+	optionNames = []string{"format", "delimiter", "quote", "newline", "header", "skip_rows", "empty_rows", "encoding",
 		"decimal", "date_format", "null", "sheet", "widths", "names", "types"}
 )
 
@@ -101,83 +100,6 @@ func (o Options) FormatOf(name string) (string, error) {
 	return "", fmt.Errorf("the name does not tell the format: set the option format to one of %s", strings.Join(formats, ", "))
 }
 
-// ParseOptions reads options from a URL's query, as in ?delimiter=tab&widths=4,10&types=zip:char(5),n:int.
-func ParseOptions(query url.Values) (Options, error) {
-	var o Options
-	for _, name := range slices.Sorted(maps.Keys(query)) {
-		for _, value := range query[name] {
-			if err := o.Set(name, value); err != nil {
-				return Options{}, err
-			}
-		}
-	}
-	return o, o.Check()
-}
-
-// Set sets one option from its text. Lists are separated by commas.
-func (o *Options) Set(name, value string) (err error) {
-	texts := map[string]*string{
-		"format": &o.Format, "delimiter": &o.Delimiter, "quote": &o.Quote, "newline": &o.Newline, "encoding": &o.Encoding,
-		"decimal": &o.Decimal, "date_format": &o.DateFormat, "null": &o.Null, "sheet": &o.Sheet,
-	}
-	switch name = strings.ReplaceAll(strings.ToLower(name), "-", "_"); name {
-	case "header":
-		o.Header = new(bool)
-		*o.Header, err = strconv.ParseBool(strings.NewReplacer("yes", "1", "no", "0").Replace(strings.ToLower(value)))
-	case "skip_rows":
-		o.SkipRows = new(int)
-		*o.SkipRows, err = strconv.Atoi(value)
-	case "widths":
-		for _, item := range list(value) {
-			width, bad := strconv.Atoi(item)
-			o.Widths, err = append(o.Widths, width), errors.Join(err, bad)
-		}
-	case "names":
-		o.Names = append(o.Names, list(value)...)
-	case "types":
-		err = o.setTypes(list(value))
-	default:
-		if texts[name] == nil {
-			return fmt.Errorf("files have no option %q%s", name, fault.Suggest(name, slices.Values(optionNames)))
-		}
-		*texts[name] = value
-	}
-	if err != nil {
-		return fmt.Errorf("the option %s cannot be %q", name, value)
-	}
-	return nil
-}
-
-func (o *Options) setTypes(items []string) error {
-	if o.Types == nil {
-		o.Types = map[string]string{}
-	}
-	for _, item := range items {
-		colon := strings.LastIndexByte(item, ':')
-		if colon < 0 {
-			return types.ErrSyntax
-		}
-		o.Types[item[:colon]] = item[colon+1:]
-	}
-	return nil
-}
-
-// list splits text at the commas that are outside brackets, so that decimal(10,2) stays whole.
-func list(text string) (items []string) {
-	depth, start := 0, 0
-	for i, c := range text + "," {
-		switch {
-		case c == '(':
-			depth++
-		case c == ')':
-			depth--
-		case c == ',' && (depth <= 0 || i == len(text)):
-			items, start = append(items, strings.TrimSpace(text[start:i])), i+1
-		}
-	}
-	return items
-}
-
 // Check reports the first option that is not valid.
 func (o Options) Check() error {
 	switch delimiter := o.delimiter(); {
@@ -185,10 +107,14 @@ func (o Options) Check() error {
 		return fmt.Errorf("the option format must be one of %s", strings.Join(formats, ", "))
 	case len(o.Quote) > 1 && o.Quote != "none":
 		return errors.New("the option quote must be one ASCII character, or none")
+	case strings.ContainsAny(o.Null, "\r\n") || delimiter != "" && strings.Contains(o.Null, delimiter):
+		return errors.New("the option null cannot hold a line break or the delimiter")
 	case strings.ContainsAny(delimiter, "\r\n") || o.quote() != 0 && strings.IndexByte(delimiter, o.quote()) >= 0:
 		return errors.New("the option delimiter cannot hold a line break or the quote")
 	case !slices.Contains([]string{"", "lf", "crlf"}, o.Newline):
 		return errors.New("the option newline must be lf or crlf")
+	case !slices.Contains([]string{"", "skip", "keep"}, o.EmptyRows):
+		return errors.New("the option empty_rows must be skip or keep")
 	case o.SkipRows != nil && *o.SkipRows < 0:
 		return errors.New("the option skip_rows cannot be negative")
 	case !slices.Contains([]string{"", ".", ","}, o.Decimal):
@@ -223,6 +149,9 @@ func (o Options) quote() byte {
 	}
 	return cmp.Or(o.Quote, `"`)[0]
 }
+
+// mark returns 0 if no decimal mark is given.
+func (o Options) mark() byte { return (o.Decimal + "\x00")[0] }
 
 // dateOrder reduces a pattern such as dd/MM/yyyy HH:mm to dmy.
 func (o Options) dateOrder() string {

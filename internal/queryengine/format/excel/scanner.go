@@ -1,0 +1,179 @@
+package excel
+
+import (
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/format/cell"
+)
+
+// Scanner reads the rows of one sheet. It leaves out those that the sheet does not store.
+type Scanner struct {
+	book    *Book
+	name    string
+	decoder *xml.Decoder
+	area    area
+	row     int64
+}
+
+// area is a range of cells, whose numbers count from 1.
+type area struct {
+	left, right int
+	top, bottom int64
+}
+
+var sheetName = regexp.MustCompile(`^'?(.*?)\$(?:([A-Za-z]{1,3})(\d*):([A-Za-z]{1,3})(\d*))?'?$`)
+
+// Find returns the index of the sheet that is written as Sheet1, Sheet1$ or Sheet1$A3:F200.
+// An empty name means the first one that is not hidden.
+func (b *Book) Find(name string) (int, error) {
+	if match := sheetName.FindStringSubmatch(name); match != nil && !slices.Contains(b.Sheets(), name) {
+		name = match[1]
+	}
+	if name == "" {
+		return max(slices.IndexFunc(b.sheets, func(s sheet) bool { return s.State == "" || s.State == "visible" }), 0), nil
+	}
+	at, err := connector.Match("sheet", name, b.Sheets())
+	if err != nil {
+		return 0, fmt.Errorf("%w; the workbook has %s", err, strings.Join(b.Sheets(), ", "))
+	}
+	return at, nil
+}
+
+// Scan starts reading a sheet, named as for Find.
+func (b *Book) Scan(name string) (*Scanner, error) {
+	at, err := b.Find(name)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scanner{book: b, name: b.sheets[at].Name, area: area{1, cell.MaxColumns, 1, excelize.TotalRows}}
+	if match := sheetName.FindStringSubmatch(name); match != nil && match[2] != "" {
+		left, leftErr := excelize.ColumnNameToNumber(match[2])
+		right, rightErr := excelize.ColumnNameToNumber(match[4])
+		top, _ := strconv.ParseInt(match[3], 10, 64)
+		bottom, _ := strconv.ParseInt(match[5], 10, 64)
+		if s.area = (area{left, right, top, cmp.Or(bottom, s.area.bottom)}); leftErr != nil || rightErr != nil || left > right || top > s.area.bottom {
+			return nil, fmt.Errorf("%q is not a range of cells", name)
+		}
+	}
+	part, err := b.part(b.parts[b.sheets[at].ID], maxSheet)
+	if err != nil {
+		return nil, err
+	}
+	s.decoder = xml.NewDecoder(part)
+	return s, nil
+}
+
+// Scan reads the next record.
+func (s *Scanner) Scan(r *cell.Record) error {
+	for column := 0; ; {
+		token, err := s.decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return err
+		}
+		switch element := token.(type) {
+		case xml.StartElement:
+			if element.Name.Local == "row" {
+				number, _ := strconv.ParseInt(attribute(element, "r"), 10, 64)
+				s.row, column = cmp.Or(number, s.row+1), 0
+				r.Line, r.Cells, r.Fault = s.row, r.Cells[:0], nil
+			} else if element.Name.Local == "c" {
+				column, err = s.readCell(element, column+1, r)
+			}
+		case xml.EndElement:
+			if element.Name.Local == "row" && s.row >= s.area.top && s.row <= s.area.bottom {
+				return nil
+			}
+		}
+		if err != nil {
+			return damaged("sheet "+s.name, err)
+		}
+	}
+}
+
+func (s *Scanner) readCell(element xml.StartElement, column int, r *cell.Record) (_ int, err error) {
+	if place := attribute(element, "r"); place != "" {
+		if column, _, err = excelize.CellNameToCoordinates(place); err != nil {
+			return 0, err
+		}
+	}
+	text, formula, err := readText(s.decoder)
+	if err != nil || column < s.area.left || column > s.area.right {
+		return column, err
+	}
+	kind := attribute(element, "t")
+	if formula && len(text) == 0 && kind != "str" {
+		r.Fault = fmt.Errorf("the formula in cell %s has no result: open the workbook in a spreadsheet and save it", attribute(element, "r"))
+	}
+	style, _ := strconv.Atoi(attribute(element, "s"))
+	c, err := s.book.cell(kind, style, text)
+	if at := column - s.area.left; c.Kind != cell.Null {
+		r.Cells = append(r.Cells, make([]cell.Cell, max(at+1-len(r.Cells), 0))...)
+		r.Cells[at] = c
+	}
+	return column, err
+}
+
+func (b *Book) cell(kind string, style int, text []byte) (cell.Cell, error) {
+	switch {
+	case kind == "inlineStr":
+		return cell.Cell{Text: text, Kind: cell.String}, nil
+	case len(text) == 0:
+		return cell.Cell{}, nil
+	case kind == "s":
+		index, err := strconv.Atoi(string(text))
+		if err != nil || index < 0 || index >= len(b.shared) {
+			return cell.Cell{}, fmt.Errorf("there is no shared text %q", text)
+		}
+		return cell.Cell{Text: b.shared[index], Kind: cell.String}, nil
+	case kind == "b":
+		return cell.Cell{Text: strconv.AppendBool(nil, text[0] != '0' && text[0] != 'f'), Kind: cell.Quoted}, nil
+	case kind == "" || kind == "n":
+		number, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+		return b.number(number, style), err
+	}
+	return cell.Cell{Text: text, Kind: cell.String}, nil
+}
+
+func attribute(element xml.StartElement, name string) string {
+	for _, a := range element.Attr {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+// readText reads the rest of a cell or a shared text, and returns its value without any phonetic reading.
+func readText(decoder *xml.Decoder) (text []byte, formula bool, err error) {
+	wanted := false
+	for depth := 1; depth > 0 && err == nil; {
+		var token xml.Token
+		token, err = decoder.Token()
+		switch t := token.(type) {
+		case xml.StartElement:
+			if name := t.Name.Local; name == "rPh" {
+				err = decoder.Skip()
+			} else {
+				depth, wanted, formula = depth+1, name == "v" || name == "t", formula || name == "f"
+			}
+		case xml.EndElement:
+			depth, wanted = depth-1, false
+		case xml.CharData:
+			if wanted {
+				text = append(text, t...)
+			}
+		}
+	}
+	return unescape(text), formula, err
+}

@@ -1,0 +1,186 @@
+package excel
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/executive-sql/executive/internal/queryengine/format/cell"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// Target says where in a workbook rows go.
+type Target struct {
+	Sheet string
+	// Existing, if not nil, is a workbook whose other sheets are kept.
+	Existing io.Reader
+	// After is the last of the sheet's rows to keep. With none, the sheet is made afresh.
+	After int
+}
+
+// Writer writes rows to a sheet. Text is never a formula, and a number or
+// date that a spreadsheet could not hold exactly is written as text.
+type Writer struct {
+	out    io.Writer
+	file   *excelize.File
+	sheet  string
+	stream *excelize.StreamWriter
+	row    int
+	styles map[string]int
+}
+
+var notInXML = regexp.MustCompile(`[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]`)
+
+// NewWriter starts a sheet, with a header unless names is nil. Close it afterwards.
+func NewWriter(out io.Writer, to Target, names []string) (_ *Writer, err error) {
+	w := &Writer{out: out, sheet: cmp.Or(strings.TrimSuffix(to.Sheet, "$"), "Sheet1"), row: to.After, styles: map[string]int{}}
+	if to.Existing == nil {
+		w.file = excelize.NewFile()
+		err = w.file.SetSheetName("Sheet1", w.sheet)
+	} else if w.file, err = excelize.OpenReader(to.Existing); err != nil {
+		return nil, err
+	} else {
+		_, err = w.file.NewSheet(w.sheet)
+	}
+	if err == nil && to.After == 0 {
+		err = w.start(names)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("sheet %q: %w", w.sheet, err), w.Close())
+	}
+	return w, nil
+}
+
+func (w *Writer) start(names []string) (err error) {
+	if w.stream, err = w.file.NewStreamWriter(w.sheet); err != nil || len(names) == 0 {
+		return err
+	}
+	bold, err := w.file.NewStyle(&excelize.Style{Font: &excelize.Font{Bold: true}})
+	if err != nil {
+		return err
+	}
+	// In a column of the usual width, a date with its time shows as ####.
+	if err := w.stream.SetColWidth(1, len(names), 20); err != nil {
+		return err
+	}
+	header := make([]any, len(names))
+	for i, name := range names {
+		header[i] = excelize.Cell{Value: name, StyleID: bold}
+	}
+	return w.addRow(header)
+}
+
+// Write writes a batch.
+func (w *Writer) Write(b *types.Batch) error {
+	cells := make([]any, len(b.Vectors))
+	for row := range b.Rows {
+		clear(cells)
+		for column := range b.Vectors {
+			if v := &b.Vectors[column]; !v.Nulls[row] {
+				var err error
+				if cells[column], err = w.cell(v, row); err != nil {
+					return &cell.Refusal{Row: row, Column: column, Err: err}
+				}
+			}
+		}
+		if err := w.addRow(cells); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Writer) addRow(cells []any) error {
+	if w.row++; w.row > excelize.TotalRows {
+		return fmt.Errorf("a sheet holds at most %d rows", excelize.TotalRows)
+	}
+	if w.stream != nil {
+		return w.stream.SetRow("A"+strconv.Itoa(w.row), cells)
+	}
+	for i, item := range cells {
+		if c, ok := item.(excelize.Cell); ok {
+			place, err := excelize.CoordinatesToCellName(i+1, w.row)
+			if err = errors.Join(err, w.file.SetCellValue(w.sheet, place, c.Value), w.file.SetCellStyle(w.sheet, place, place, c.StyleID)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *Writer) cell(v *types.Vector, row int) (excelize.Cell, error) {
+	text := cell.Printer{}.Append(nil, v, row)
+	switch kind := v.Type.Kind; {
+	case kind == types.Bit:
+		return excelize.Cell{Value: v.Ints[row] != 0}, nil
+	case kind.IsNumeric() && digits(text) <= cell.DoubleDigits:
+		number, err := strconv.ParseFloat(string(text), 64)
+		if err != nil || v.Type.Scale == 0 {
+			return excelize.Cell{Value: number}, err
+		}
+		return w.styled(number, "0."+strings.Repeat("0", min(v.Type.Scale, 30)))
+	case kind.IsTemporal() && kind != types.DateTimeOffset && v.Ints[row]%types.TicksPerMillisecond == 0:
+		if days, code := w.days(v.Ints[row], kind); code != "" {
+			return w.styled(days, code)
+		}
+	case len(text) > excelize.TotalCellChars && len(utf16.Encode(bytes.Runes(text))) > excelize.TotalCellChars:
+		return excelize.Cell{}, fmt.Errorf("the text is %w: a cell holds at most %d characters", types.ErrRange, excelize.TotalCellChars)
+	case notInXML.Match(text):
+		return excelize.Cell{}, fmt.Errorf("a workbook cannot hold the control character %q", notInXML.Find(text))
+	}
+	return excelize.Cell{Value: string(text)}, nil
+}
+
+func digits(number []byte) int {
+	mantissa, _, _ := bytes.Cut(number, []byte("E"))
+	return len(bytes.Trim(bytes.ReplaceAll(mantissa, []byte("."), nil), "-0"))
+}
+
+// days returns a moment as a spreadsheet counts it, with its number format, or no format if it is too early.
+func (w *Writer) days(ticks int64, kind types.Kind) (days float64, code string) {
+	clock := "hh:mm:ss"
+	if ticks%types.TicksPerSecond != 0 {
+		clock += ".000"
+	}
+	epoch := epoch1900
+	if properties, err := w.file.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
+		epoch = epoch1904
+	}
+	switch code = "yyyy-mm-dd"; {
+	case kind == types.Time:
+		epoch, code = 0, clock
+	case ticks-epoch < firstRightDay*types.TicksPerDay:
+		return 0, ""
+	case kind != types.Date:
+		code += " " + clock
+	}
+	return float64((ticks-epoch)/types.TicksPerMillisecond) / millisecondDay, code
+}
+
+func (w *Writer) styled(number float64, code string) (_ excelize.Cell, err error) {
+	if w.styles[code] == 0 {
+		w.styles[code], err = w.file.NewStyle(&excelize.Style{CustomNumFmt: &code})
+	}
+	return excelize.Cell{Value: number, StyleID: w.styles[code]}, err
+}
+
+// Finish writes the workbook.
+func (w *Writer) Finish() error {
+	if w.stream != nil {
+		if err := w.stream.Flush(); err != nil {
+			return err
+		}
+	}
+	return w.file.Write(w.out)
+}
+
+// Close removes the temporary files of a large sheet.
+func (w *Writer) Close() error { return w.file.Close() }

@@ -1,0 +1,123 @@
+package format
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/executive-sql/executive/internal/queryengine/format/cell"
+	"github.com/executive-sql/executive/internal/queryengine/format/delimited"
+	"github.com/executive-sql/executive/internal/queryengine/format/fixed"
+	"github.com/executive-sql/executive/internal/queryengine/format/jsonl"
+)
+
+// pass is one reading of a file's records, from its start.
+type pass struct {
+	cell.Scanner
+	ctx context.Context
+	// meter is nil unless the file is text.
+	meter   *meter
+	records int
+}
+
+// start begins a pass. Only Parquet can leave out the columns that are not wanted.
+func (f *File) start(ctx context.Context, wanted []int) (p *pass, err error) {
+	p = &pass{ctx: ctx}
+	switch f.format {
+	case Parquet:
+		p.Scanner, err = f.typed.Scan(wanted)
+		return p, err
+	case Excel:
+		p.Scanner, err = f.book.Scan(f.options.Sheet)
+		return p, err
+	}
+	text, err := f.textAfter(p, f.skipped)
+	switch {
+	case err != nil:
+		return nil, err
+	case f.dialect.Delimiter != "":
+		p.Scanner = delimited.NewScanner(text, f.dialect, f.skipped+1)
+		return p, nil
+	}
+	lines := cell.NewLines(text)
+	if lines.Number = f.skipped; f.format == Fixed {
+		p.Scanner = &fixed.Scanner{Lines: lines, Widths: f.options.Widths}
+	} else {
+		p.Scanner = jsonl.NewScanner(lines, f.keys)
+	}
+	return p, nil
+}
+
+// textAfter returns the text that follows some lines, whatever quotes those hold.
+func (f *File) textAfter(p *pass, lines int64) (text io.Reader, err error) {
+	if text, p.meter, err = f.content.text(p.ctx, f.options); err != nil || lines == 0 {
+		return text, err
+	}
+	buffered := bufio.NewReader(text)
+	for lines > 0 {
+		c, err := buffered.ReadByte()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if next, _ := buffered.Peek(1); c == '\n' || c == '\r' && string(next) != "\n" {
+			lines--
+		}
+	}
+	return buffered, nil
+}
+
+// next reads the table's next row, and sets its Fault if it does not have the table's shape.
+func (f *File) next(p *pass, r *cell.Record) error {
+	for {
+		if p.records++; p.records%1024 == 1 && p.ctx.Err() != nil {
+			return p.ctx.Err()
+		}
+		if err := p.Scan(r); err != nil {
+			return err
+		}
+		if !f.grid() {
+			return nil
+		}
+		if empty := r.Empty(); r.Line < f.firstLine || empty && !f.keepEmpty {
+			continue
+		} else if !empty && r.Fault == nil {
+			r.Fault = f.misfit(r)
+		}
+		return nil
+	}
+}
+
+// grid reports whether the format is rows of cells, among which a header has to be found.
+func (f *File) grid() bool { return f.format != JSONL && f.format != Parquet }
+
+func (f *File) misfit(r *cell.Record) error {
+	if f.dialect.Delimiter != "" && (len(r.Cells) > f.width || len(r.Cells) <= f.places[len(f.places)-1]) {
+		return fmt.Errorf("the row has %d fields, and line %d has %d (see the options delimiter, quote and skip_rows)", len(r.Cells), f.headerLine, f.width)
+	}
+	if len(f.places) == f.width && len(r.Cells) <= f.width {
+		return nil
+	}
+	for i, c := range r.Cells {
+		if _, named := slices.BinarySearch(f.places, i); !named && !c.Blank() {
+			return fmt.Errorf("field %d has a value, and line %d has no column there", i+1, f.headerLine)
+		}
+	}
+	return nil
+}
+
+// cell returns one of a row's cells, as NULL if it has the text for that.
+func (f *File) cell(r *cell.Record, place int) cell.Cell {
+	if place >= len(r.Cells) {
+		return cell.Cell{}
+	}
+	c := r.Cells[place]
+	if (c.Kind == cell.Bare || f.options.Null != "" && c.Kind == cell.String && f.book != nil) && string(c.Text) == f.options.Null {
+		return cell.Cell{}
+	}
+	return c
+}

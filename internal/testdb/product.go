@@ -54,7 +54,8 @@ func postgres() (*product, error) {
 		serve: func(s *Server) []string {
 			return slices.Concat(
 				[]string{program, "-D", s.dataDir(), "-k", s.Dir, "-h", "127.0.0.1", "-p", strconv.Itoa(s.Port), "--max_connections=300"},
-				s.flags("fsync=off", "full_page_writes=off", "shared_buffers=32MB", "autovacuum=off", "jit=off"))
+				s.flags([]string{"ssl=on", "ssl_cert_file=" + s.Certificate(), "ssl_key_file=" + s.keyFile()},
+					"fsync=off", "full_page_writes=off", "shared_buffers=32MB", "autovacuum=off", "jit=off"))
 		},
 	}, nil
 }
@@ -85,18 +86,22 @@ func mariadb() (*product, error) {
 				[]string{program, "--no-defaults", "--datadir=" + s.dataDir(), "--socket=" + filepath.Join(s.Dir, "mysql.sock"),
 					"--bind-address=127.0.0.1", "--port=" + strconv.Itoa(s.Port), "--init-file=" + s.setupFile(), "--skip-name-resolve",
 					"--max-connections=300", "--character-set-server=utf8mb4", "--collation-server=utf8mb4_general_ci"},
-				s.flags(smallLog, "innodb-flush-method=nosync", "innodb-flush-log-at-trx-commit=0", "innodb-doublewrite=0",
+				s.flags([]string{"ssl-cert=" + s.Certificate(), "ssl-key=" + s.keyFile()},
+					smallLog, "innodb-flush-method=nosync", "innodb-flush-log-at-trx-commit=0", "innodb-doublewrite=0",
 					"innodb-buffer-pool-size=64M", "innodb-buffer-pool-load-at-startup=0", "debug-no-sync"))
 		},
 	}, nil
 }
 
 // flags spells the server's settings as arguments. The quick ones give up durability.
-func (s *Server) flags(quick ...string) []string {
+func (s *Server) flags(tls []string, quick ...string) []string {
+	if !s.options.TLS {
+		tls = nil
+	}
 	if s.options.Durable {
 		quick = nil
 	}
-	settings := slices.Concat(quick, s.options.Settings)
+	settings := slices.Concat(tls, quick, s.options.Settings)
 	for i, setting := range settings {
 		settings[i] = "--" + setting
 	}

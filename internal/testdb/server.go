@@ -35,6 +35,8 @@ type Server struct {
 type Options struct {
 	// Durable keeps the product's own defaults for syncing and memory, as benchmarks need.
 	Durable bool
+	// TLS has the server offer encryption, with the self-signed Server.Certificate.
+	TLS bool
 	// Settings are further server settings, each as name=value.
 	Settings []string
 }
@@ -76,6 +78,11 @@ func (s *Server) firstStart() (err error) {
 	}
 	if err := s.janitor.Start(); err != nil {
 		return err
+	}
+	if s.options.TLS {
+		if err := s.writeCertificate(); err != nil {
+			return err
+		}
 	}
 	if err := s.prepareData(); err != nil {
 		return err

@@ -17,6 +17,8 @@ type Table struct {
 	Columns []Column
 	// Keys are the enforced unique keys over whole columns and all rows, the primary key first.
 	Keys []Key
+	// Checks are the conditions of the CHECK constraints that the source has validated and enforces, in its own dialect.
+	Checks []string
 	// RowEstimate comes from the source's statistics, and is -1 when there are none.
 	RowEstimate int64
 	// NoRollback says that writes survive a rollback, as those to a MyISAM table do.
@@ -35,6 +37,8 @@ type Column struct {
 	// AsText says that T-SQL has no such type, so values travel as the source's text for them.
 	// The source does not compare them as text.
 	AsText bool
+	// AnyScale says that the source keeps each number as it is given, although it is read at the scale of Type.
+	AnyScale bool
 	// Identity says that the source numbers new rows in this column.
 	Identity bool
 	// HasDefault says that an insert that leaves the column out gives it a value.

@@ -35,6 +35,13 @@ var catalogTests = map[string]func(*database){
 		}
 	},
 
+	"TableTellsItsChecks": func(d *database) {
+		d.exec("CREATE TABLE t (s varchar(20) DEFAULT 'CHECK (1)', n int, CHECK ((n + 1) < 2027))", "CREATE TABLE u (n int)")
+		if checks := d.table("t").Checks; len(checks) != 1 || !strings.Contains(checks[0], "2027") || len(d.table("u").Checks) != 0 {
+			d.Errorf("got %q", checks)
+		}
+	},
+
 	"WhatIsMissingIsNotFound": func(d *database) {
 		d.exec("CREATE TABLE t (n int)")
 		for _, name := range []connector.Name{{Table: "absent"}, {Schema: "absent", Table: "t"}, {Database: "absent", Table: "t"}} {

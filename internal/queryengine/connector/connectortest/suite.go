@@ -73,10 +73,7 @@ type database struct {
 func (d *database) open(config connector.Config) connector.Source {
 	d.Helper()
 	config.URL = d.url
-	source, err := d.Driver.Open(config)
-	d.must(err)
-	d.Cleanup(func() { _ = source.Close() })
-	return source
+	return Open(d.T, d.Driver.Open, config)
 }
 
 func (d *database) must(err error) {

@@ -24,6 +24,9 @@ const (
 	listColumns = `SELECT c.name, ` + typeFacts + `, c.is_identity, SIGN(c.default_object_id), c.is_computed
 		FROM sys.all_columns c WHERE c.object_id = @p1 ORDER BY c.column_id`
 
+	listChecks = `SELECT definition FROM sys.check_constraints
+		WHERE parent_object_id = @p1 AND is_disabled = 0 AND is_not_trusted = 0 AND definition IS NOT NULL ORDER BY name`
+
 	listKeys = `SELECT i.index_id, i.is_primary_key, COL_NAME(k.object_id, k.column_id)
 		FROM sys.indexes i JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
 		WHERE i.object_id = @p1 AND i.is_unique = 1 AND i.has_filter = 0 AND i.is_disabled = 0 AND i.is_hypothetical = 0 AND k.key_ordinal > 0
@@ -59,7 +62,11 @@ func (s *Source) Table(ctx context.Context, name connector.Name) (*connector.Tab
 	if err != nil {
 		return nil, err
 	}
-	table.Keys = session.Keys(keys)
+	checks, err := s.Texts(ctx, name.Database, listChecks, id)
+	if err != nil {
+		return nil, err
+	}
+	table.Keys, table.Checks = session.Keys(keys), session.Field(checks, 0)
 	return table, nil
 }
 

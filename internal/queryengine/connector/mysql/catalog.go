@@ -94,7 +94,23 @@ func (s *Source) Table(ctx context.Context, name connector.Name) (*connector.Tab
 		return nil, fmt.Errorf("%s has no column that this login may read, or is a view that no longer works", table.Name)
 	}
 	table.Keys = session.Keys(answers[2])
-	return table, nil
+	table.Checks, err = s.checks(ctx, table.Name)
+	return table, err
+}
+
+// checks asks in MariaDB's way, and then in MySQL's. A server that knows neither enforces none.
+func (s *Source) checks(ctx context.Context, name connector.Name) ([]string, error) {
+	for _, query := range []string{
+		`SELECT check_clause FROM information_schema.check_constraints WHERE constraint_schema = ? AND table_name = ? ORDER BY constraint_name`,
+		`SELECT check_clause FROM information_schema.check_constraints JOIN information_schema.table_constraints
+			USING (constraint_schema, constraint_name)` + ofTable + ` AND constraint_type = 'CHECK' AND enforced = 'YES' ORDER BY constraint_name`,
+	} {
+		rows, err := s.Texts(ctx, "", query, name.Database, name.Table)
+		if failure, ok := errors.AsType[*connector.Error](err); !ok || failure.Number != errUnknownColumn && failure.Number != errUnknownTable {
+			return session.Field(rows, 0), err
+		}
+	}
+	return nil, nil
 }
 
 func tableColumn(row []string) connector.Column {

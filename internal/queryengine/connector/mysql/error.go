@@ -14,6 +14,8 @@ import (
 const (
 	errDatabaseDenied  = 1044
 	errUnknownDatabase = 1049
+	errUnknownColumn   = 1054
+	errUnknownTable    = 1109
 	errDuplicateColumn = 1060
 	errSyntax          = 1064
 	errUnknownSession  = 1094
@@ -29,7 +31,7 @@ var tsqlNumbers = map[int]int{
 
 var causes = map[int]error{
 	1040: session.ErrServerFull, 1203: session.ErrServerFull, errUnknownDatabase: connector.ErrNotFound,
-	1054: connector.ErrChanged, 1146: connector.ErrChanged,
+	errUnknownColumn: connector.ErrChanged, 1146: connector.ErrChanged,
 	1053: connector.ErrConnectionLost, 1153: connector.ErrConnectionLost, 1927: connector.ErrConnectionLost, 4031: connector.ErrConnectionLost,
 }
 

@@ -44,7 +44,8 @@ const engineSettings = `SET sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_
 
 // Open checks the configuration, and returns a source that connects on first use.
 func Open(config connector.Config) (*Source, error) {
-	address, err := session.ParseAddress(config, []string{"socket"}, []string{"ssl-ca", "ssl-cert", "ssl-key"})
+	// The last two are common in URLs made for other programs, and have no effect: text is always utf8mb4.
+	address, err := session.ParseAddress(config, []string{"socket", "charset", "parsetime"}, []string{"ssl-ca", "ssl-cert", "ssl-key"})
 	if err != nil {
 		return nil, err
 	}

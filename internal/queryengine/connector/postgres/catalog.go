@@ -37,6 +37,10 @@ const (
 		LEFT JOIN pg_catalog.pg_collation l ON l.oid = a.attcollation
 		ORDER BY a.attnum`
 
+	// Nothing enforces a foreign table's constraints.
+	listChecks = `SELECT pg_get_expr(k.conbin, k.conrelid) FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class c ON c.oid = k.conrelid
+		WHERE k.conrelid = $1 AND k.contype = 'c' AND k.convalidated AND NOT k.connoinherit AND c.relkind <> 'f' ORDER BY k.conname`
+
 	// A table's keys do not cover the children that inherit from it, whose rows it shows.
 	listKeys = `SELECT i.indexrelid, i.indisprimary, a.attname
 		FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class c ON c.oid = i.indrelid
@@ -73,7 +77,11 @@ func (s *Source) Table(ctx context.Context, name connector.Name) (*connector.Tab
 	if err != nil {
 		return nil, err
 	}
-	table.Keys = session.Keys(keys)
+	checks, err := s.Texts(ctx, name.Database, listChecks, id)
+	if err != nil {
+		return nil, err
+	}
+	table.Keys, table.Checks = session.Keys(keys), session.Field(checks, 0)
 	return table, nil
 }
 

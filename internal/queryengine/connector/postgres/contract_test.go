@@ -62,3 +62,5 @@ func TestARestartFailsOnlyTheWorkThatItCutsOff(t *testing.T) {
 	server := testdb.Own(t, testdb.KindPostgres, testdb.Options{})
 	suite.Restarts(t, server.Database(t), testdb.Password, server.Stop, server.Resume)
 }
+
+func BenchmarkConnector(b *testing.B) { suite.Bench(b, "timestamp") }

@@ -38,7 +38,7 @@ type Source struct {
 
 var (
 	urlOptions = []string{"host", "sslmode", "sslnegotiation", "channel_binding", "target_session_attrs",
-		"options", "search_path", "timezone", "statement_timeout", "lock_timeout", "numeric_scale"}
+		"options", "search_path", "timezone", "statement_timeout", "lock_timeout", "numeric_scale", "application_name"}
 	urlFiles = []string{"sslrootcert", "sslcert", "sslkey"}
 	sslModes = map[connector.TLS]string{connector.TLSVerify: "verify-full", connector.TLSTrust: "require", connector.TLSNone: "disable"}
 )
@@ -100,7 +100,7 @@ func (s *Source) parse(chosen func(key string) bool) (*pgconn.Config, error) {
 	}
 	config.Password = a.Password
 	config.ConnectTimeout = a.Timeout
-	config.RuntimeParams["application_name"] = connector.Label{}.ApplicationName(nameLimit)
+	config.RuntimeParams["application_name"] = cmp.Or(a.Options["application_name"], connector.Label{}.ApplicationName(nameLimit))
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	return config, nil
 }

@@ -56,7 +56,7 @@ func (s *Source) column(name string, oid uint32, modifier int, typeName string) 
 		}
 		c.Type = session.Text(kind, c.NativeLength, types.Collation{IgnoreTrailingSpaces: kind == types.NChar})
 	case kind == types.Decimal && modifier < 0:
-		c.Type = types.DecimalOf(types.MaxPrecision, s.numericScale)
+		c.Type, c.AnyScale = types.DecimalOf(types.MaxPrecision, s.numericScale), true
 	case kind == types.Decimal:
 		modifier -= header
 		c.Type = session.Decimal(modifier>>16, (modifier&0x7ff^0x400)-0x400) // the scale has 11 bits and a sign

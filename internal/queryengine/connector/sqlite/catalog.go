@@ -73,9 +73,17 @@ func (c *conn) table(ctx context.Context, name string) (*connector.Table, error)
 		}
 		table.Columns = append(table.Columns, col)
 	}
-	if !table.View {
-		table.RowEstimate, err = c.estimate(ctx, sqltext.Quote(connector.SQLite, table.Name.Table))
+	if table.View {
+		return table, nil
 	}
+	definitions, err := session.Texts(ctx, c, "SELECT sql FROM sqlite_schema WHERE name = ? AND type = 'table' AND rootpage > 0", table.Name.Table)
+	if err != nil {
+		return nil, err
+	}
+	for _, definition := range definitions {
+		table.Checks = syntax.Checks(definition[0])
+	}
+	table.RowEstimate, err = c.estimate(ctx, sqltext.Quote(connector.SQLite, table.Name.Table))
 	return table, err
 }
 

@@ -4,6 +4,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"regexp"
 	"strings"
 
@@ -23,7 +25,7 @@ func (g *guard) expect(sql string, args []driver.NamedValue) { *g = guard{sql: s
 
 // authorize sees every file that a statement opens, since VACUUM INTO attaches its output too.
 func (c *conn) authorize(action int, name, _, _ string) int {
-	if action != sqlite3.SQLITE_ATTACH || c.source.config.AllowFile == nil {
+	if action != sqlite3.SQLITE_ATTACH {
 		return sqlite3.SQLITE_OK
 	}
 	if c.refusal = c.checkAttached(name); c.refusal != nil {
@@ -44,16 +46,23 @@ func (c *conn) checkAttached(name string) error {
 		}
 	}
 	path, isURI := strings.CutPrefix(name, "file:")
+	var options string
 	if isURI {
-		path, _, _ = strings.Cut(path, "?")
+		path, options, _ = strings.Cut(path, "?")
 	}
 	switch {
-	case path == ":memory:":
+	case path == ":memory:", path == "" && c.source.config.AllowFile == nil:
 		return nil
 	case path == "":
 		return errors.New("ATTACH needs a file's name as a plain string or a parameter, or ':memory:'")
 	case strings.Contains(name, "\x00"), isURI && (strings.ContainsAny(path, "%#") || strings.HasPrefix(path, "//") && !strings.HasPrefix(path, "///")):
 		return fmt.Errorf("write %q as a plain path", name)
 	}
-	return session.CheckFile(c.source.config, path)
+	if err := session.CheckFile(c.source.config, path); err != nil {
+		return err
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !strings.Contains(options, "mode=rwc") && syntax.Verb(c.sql) != "VACUUM" {
+		return fmt.Errorf("%[1]s does not exist: correct the path, or attach 'file:%[1]s?mode=rwc' to create it", path)
+	}
+	return nil
 }

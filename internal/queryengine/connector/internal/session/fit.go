@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -25,6 +26,12 @@ type fitted struct {
 }
 
 func fit(ctx context.Context, rows connector.Rows, targets []connector.Column) connector.Rows {
+	targets = slices.Clone(targets)
+	for i, column := range rows.Columns() {
+		if targets[i].AnyScale && column.Type.Kind.IsNumeric() {
+			targets[i].Type = types.Of(types.NVarChar)
+		}
+	}
 	return &fitted{ctx: ctx, source: rows, targets: targets, in: types.NewBatch(rows.Columns())}
 }
 
@@ -57,7 +64,7 @@ func (f *fitted) column(in, out *types.Vector, target connector.Column) (row int
 		in.Type, out.Type = from, to
 	} else {
 		for row := range in.Len() {
-			if err := f.convert(in, row, out); err != nil {
+			if err := f.convert(in, row, out, target); err != nil {
 				return row, err
 			}
 		}
@@ -87,7 +94,7 @@ func sameValues(from, to types.Type) bool {
 	return from.Kind == to.Kind && from.Scale == to.Scale && from.Precision <= to.Precision
 }
 
-func (f *fitted) convert(in *types.Vector, row int, out *types.Vector) error {
+func (f *fitted) convert(in *types.Vector, row int, out *types.Vector, target connector.Column) error {
 	from, to := in.Type.Kind, out.Type.Kind
 	switch {
 	case in.Nulls[row]:
@@ -99,6 +106,9 @@ func (f *fitted) convert(in *types.Vector, row int, out *types.Vector) error {
 		return fmt.Errorf("cannot write %s as %s: %w", in.Type, out.Type, types.ErrSyntax)
 	case from.IsFloat() && to.IsNumeric():
 		f.text = strconv.AppendFloat(f.text[:0], in.Floats[row], 'f', -1, floatSize(from))
+	case target.AnyScale && from == types.Decimal && in.Type == types.DecimalOf(types.MaxPrecision, WideScale):
+		// These zeros are ours, and would be stored.
+		f.text = bytes.TrimSuffix(bytes.TrimRight(in.Value(row).Append(f.text[:0]), "0"), []byte("."))
 	default:
 		f.text = in.Value(row).Append(f.text[:0])
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
@@ -91,8 +92,10 @@ func (l *lease) interrupt(working context.Context) {
 var plainVerbs = []string{"SELECT", "WITH", "VALUES", "INSERT", "UPDATE", "DELETE", "MERGE", "SAVEPOINT", "SAVE", "RELEASE", "ROLLBACK", "COMMIT"}
 
 // note remembers a statement, such as a pass-through SET, whose effect must not reach the connection's next user.
+// A false alarm costs only a new connection.
 func (l *lease) note(sql string) {
-	l.altered = l.altered || !slices.Contains(plainVerbs, l.Syntax().Verb(sql))
+	several := strings.Contains(strings.TrimRight(sql, "; \t\r\n"), ";")
+	l.altered = l.altered || several || strings.Contains(sql, "set_config") || !slices.Contains(plainVerbs, l.Syntax().Verb(sql))
 }
 
 // refuseOpenTransaction rolls back a transaction that was left open, and says so.

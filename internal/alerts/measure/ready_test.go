@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/connector/mssql"
 	"github.com/executive-sql/executive/internal/queryengine/connector/mysql"
 	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
 	"github.com/executive-sql/executive/internal/testdb"
@@ -29,7 +30,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 func open(t *testing.T, address string) connector.Source {
-	source := must(connector.Drivers{postgres.Driver, mysql.Driver}.Open(connector.Config{URL: address}))(t)
+	source := must(connector.Drivers{postgres.Driver, mysql.Driver, mssql.Driver}.Open(connector.Config{URL: address}))(t)
 	t.Cleanup(func() { _ = source.Close() })
 	return source
 }
@@ -56,7 +57,7 @@ func failsWith(text string) func(float64, error) bool {
 	return func(_ float64, err error) bool { return err != nil && strings.Contains(err.Error(), text) }
 }
 
-var products = map[string]func(testing.TB) string{"postgres": testdb.Postgres, "mysql": testdb.MySQL}
+var products = map[string]func(testing.TB) string{"postgres": testdb.Postgres, "mysql": testdb.MySQL, "sqlserver": testdb.SQLServer}
 
 func TestReadyChecksSeeTroubleOnRealServers(t *testing.T) {
 	for name, create := range products {

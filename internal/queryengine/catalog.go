@@ -149,7 +149,7 @@ func (s *Session) database(ctx context.Context, name string) (string, error) {
 func (s *Session) existingDatabase(ctx context.Context, name string) (string, error) {
 	database, err := s.database(ctx, name)
 	if err == nil && database == "" {
-		err = types.Errorf(911, "Database '%s' does not exist. A table on a linked server is named server.database.schema.table.", name)
+		err = types.Errorf(911, "Database '%s' does not exist. %s", name, fourPartAdvice)
 	}
 	return database, err
 }
@@ -166,10 +166,10 @@ func (s *Session) use(ctx context.Context, name string) error {
 func (s *Session) view(ctx context.Context, name tsql.Name) (*tsql.CreateView, error) {
 	o, err := s.objectNamed(ctx, name, ViewObject)
 	if o == nil {
-		return nil, err
+		return nil, cmp.Or(err, s.checkDatabaseOf(ctx, name))
 	}
 	return s.engine.views.get(*o, len(o.Text), func() (*tsql.CreateView, error) {
-		body, err := tsql.Parse(o.Text, tsql.Options{QuotedIdentifierOff: o.QuotedIdentifierOff})
+		body, err := tsql.Parse(o.Text, tsql.Options{QuotedIdentifierOff: o.QuotedIdentifierOff, Unplaced: true})
 		if err != nil {
 			return nil, syntaxError(err)
 		}
@@ -178,6 +178,20 @@ func (s *Session) view(ctx context.Context, name tsql.Name) (*tsql.CreateView, e
 		return view, nil
 	})
 }
+
+// checkDatabaseOf explains the usual slip of writing a linked server's table in three parts.
+func (s *Session) checkDatabaseOf(ctx context.Context, name tsql.Name) error {
+	if name.Database == "" || name.IsTemp() {
+		return nil
+	}
+	database, err := s.database(ctx, name.Database)
+	if err == nil && database == "" {
+		err = types.Errorf(208, "Invalid object name '%s': there is no local database '%s'. %s", name, name.Database, fourPartAdvice)
+	}
+	return err
+}
+
+const fourPartAdvice = "A table on a linked server is named server.database.schema.table, or server...table."
 
 // tieToDatabase names the database of each local table in a tree that nothing shares yet.
 func tieToDatabase(query *tsql.Query, database string, ctes []string) {

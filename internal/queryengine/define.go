@@ -66,8 +66,8 @@ func (s *Session) checkNewTable(ctx context.Context, name tsql.Name) error {
 	return err
 }
 
-// checkView refuses what a lasting view cannot rely on. Its tables are looked up only
-// when it is used, so that a view over many servers can be made while one is down.
+// checkView refuses a view that could not be used. A server that is down is no reason,
+// so that a view over many of them can still be made.
 func (s *Session) checkView(ctx context.Context, view *tsql.CreateView) (err error) {
 	if view.CheckOption {
 		return types.Errorf(notSupported, "WITH CHECK OPTION is not supported.")
@@ -77,8 +77,6 @@ func (s *Session) checkView(ctx context.Context, view *tsql.CreateView) (err err
 		case *tsql.Table:
 			if n.Name.IsTemp() || n.Name.IsVariable() {
 				err = errorAt(n.Pos, 4508, "Views are not allowed on temporary tables.")
-			} else if n.Name.Server != "" && err == nil {
-				_, err = s.server(ctx, n.Name.Server)
 			}
 		case *tsql.Variable:
 			if !strings.HasPrefix(n.Name, "@@") {
@@ -87,6 +85,15 @@ func (s *Session) checkView(ctx context.Context, view *tsql.CreateView) (err err
 		}
 		return err == nil
 	})
+	if err != nil {
+		return err
+	}
+	if _, err = s.data.Explain(ctx, view.Query, false); err != nil {
+		if e := asError(err); e.Server != "" && e.Number != 208 {
+			s.warn(view.Pos, "The view could not be checked: "+e.Error())
+			return nil
+		}
+	}
 	return err
 }
 

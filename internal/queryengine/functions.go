@@ -120,12 +120,6 @@ func (s *Session) function(ctx context.Context, name string, args []types.Type) 
 	if g, ok := globals[name]; ok && len(args) == 0 {
 		return &execute.Function{Result: g.typ, Call: func([]types.Value) (types.Value, error) { return g.get(s), nil }}, nil
 	}
-	if name == "formatmessage" && len(args) > 0 && args[0].Kind.IsNumeric() {
-		return &execute.Function{Result: messageType, Call: func(args []types.Value) (types.Value, error) {
-			message, err := s.formatMessage(ctx, args[0], args[1:])
-			return textOrNull(shorten(message.Text)), err
-		}}, nil
-	}
 	if name == "parse" || name == "try_parse" {
 		return parseFunction(args, name == "try_parse")
 	}

@@ -11,12 +11,13 @@ import (
 
 // program is a batch or a procedure's body, laid out flat so that GOTO is a plain jump.
 type program struct {
-	code     []instruction
-	catches  []int // where each CATCH block begins
-	declared []declaration
-	free     []*tsql.Variable // used but not declared, so they must be parameters
-	repeat   int
-	body     *program // of the procedure that this batch creates
+	code                []instruction
+	catches             []int // where each CATCH block begins
+	declared            []declaration
+	free                []*tsql.Variable // used but not declared, so they must be parameters
+	repeat              int
+	quotedIdentifierOff bool     // as the batch was read, which depends on no branch
+	body                *program // of the procedure that this batch creates
 }
 
 // instruction is a statement, a test (the statement is an IF or a WHILE) or, with no statement, a jump.
@@ -62,7 +63,7 @@ func compileScript(script string, quotedIdentifierOff bool) ([]*program, error) 
 		if programs[i], err = compileBody(body); err != nil {
 			return nil, err
 		}
-		programs[i].repeat = batch.Repeat
+		programs[i].repeat, programs[i].quotedIdentifierOff = batch.Repeat, quotedIdentifierOff
 		for _, in := range programs[i].code {
 			if set, ok := in.statement.(*tsql.SetOption); ok && (slices.Contains(set.Names, "QUOTED_IDENTIFIER") || slices.Contains(set.Names, "ANSI_DEFAULTS")) {
 				quotedIdentifierOff = !set.On
@@ -102,7 +103,9 @@ type compiler struct {
 	loop       *loop
 	labels     map[string]int
 	gotos      map[int]string
-	known      map[string]bool // true once declared, false once used without
+	known      map[string]bool               // true once declared, false once used without
+	tables     map[string]*tsql.DeclareTable // the table variables whose DECLARE may not have run
+	branches   int                           // how many IFs and WHILEs are around the statement
 	err        error
 }
 
@@ -112,7 +115,10 @@ type loop struct {
 }
 
 func compileBody(body []tsql.Statement) (*program, error) {
-	c := &compiler{program: &program{}, try: none, catch: none, labels: map[string]int{}, gotos: map[int]string{}, known: map[string]bool{}}
+	c := &compiler{
+		program: &program{}, try: none, catch: none,
+		labels: map[string]int{}, gotos: map[int]string{}, known: map[string]bool{}, tables: map[string]*tsql.DeclareTable{},
+	}
 	c.statements(body)
 	for at, label := range c.gotos {
 		c.code[at].target = c.labels[strings.ToLower(label)]
@@ -165,6 +171,11 @@ func (c *compiler) statement(statement tsql.Statement) {
 		c.gotos[c.emit(instruction{})] = s.Label
 	case *tsql.Declare:
 		c.declare(s)
+	case *tsql.DeclareTable:
+		if c.branches > 0 || len(c.gotos) > 0 || c.try != none || c.catch != none {
+			c.tables[strings.ToLower(s.Table.Name.Object)] = s
+		}
+		c.emit(instruction{statement: s})
 	case *tsql.CreateProcedure:
 		c.procedure(s)
 	default:
@@ -179,6 +190,8 @@ func (c *compiler) test(statement tsql.Statement, condition tsql.Expr) int {
 }
 
 func (c *compiler) ifElse(s *tsql.If) {
+	c.branches++
+	defer func() { c.branches-- }()
 	test := c.test(s, s.Cond)
 	c.statement(s.Then)
 	if s.Else == nil {
@@ -193,6 +206,8 @@ func (c *compiler) ifElse(s *tsql.If) {
 }
 
 func (c *compiler) while(s *tsql.While) {
+	c.branches++
+	defer func() { c.branches-- }()
 	outer, test := c.loop, c.test(s, s.Cond)
 	c.loop = &loop{start: test, breaks: []int{test}}
 	c.statement(s.Body)
@@ -243,12 +258,17 @@ func (c *compiler) procedure(s *tsql.CreateProcedure) {
 	c.emit(instruction{statement: s})
 }
 
-// uses notes the scalar variables that a node reads or sets.
+// uses notes the variables that a node reads or sets.
 func (c *compiler) uses(node tsql.Node) {
 	tsql.Inspect(node, func(n tsql.Node) bool {
 		switch n := n.(type) {
 		case *tsql.Variable:
 			c.use(n.Pos, n.Name)
+		case *tsql.Table:
+			// A table variable exists whether or not its DECLARE ran, and declaring it again changes nothing.
+			if declare := c.tables[strings.ToLower(n.Name.Object)]; declare != nil {
+				c.emit(instruction{statement: declare})
+			}
 		case *tsql.SetVariable:
 			c.use(n.Pos, n.Name)
 		case *tsql.Fetch:

@@ -285,7 +285,8 @@ func callText(dialect connector.Dialect, name tsql.Name, args []argument, marker
 	case connector.SQLServer:
 		return "EXEC " + quote("[", "]", name.Database, name.Schema, name.Object) + " " + all, nil
 	case connector.Postgres:
-		return "CALL " + quote(`"`, `"`, name.Schema, name.Object) + "(" + all + ")", nil
+		// PostgreSQL folds the names that were created without quotes, as nearly all are.
+		return "CALL " + quote(`"`, `"`, strings.ToLower(name.Schema), strings.ToLower(name.Object)) + "(" + all + ")", nil
 	case connector.MySQL:
 		return "CALL " + quote("`", "`", name.Database, name.Object) + "(" + all + ")", nil
 	}

@@ -145,6 +145,10 @@ func spServerOption(ctx context.Context, s *Session, args arguments) error {
 		return err
 	}
 	server, err := s.server(ctx, args.text("@server"))
+	if err != nil && strings.EqualFold(args.text("@server"), s.engine.options.ServerName) {
+		// Scripts for partitioned views set options on the local server too, where they have nothing to change.
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strconv"
 	"strings"
 	"time"
 
@@ -119,7 +120,7 @@ func (s *Session) Run(ctx context.Context, script string, sink Sink) error {
 }
 
 func (s *Session) eachBatch(ctx context.Context, script string, sink Sink, run func(context.Context, *frame) error) error {
-	s.out, s.now = &output{sink: sink}, time.Now()
+	s.attach(ctx, sink)
 	defer func() { s.out = nil }()
 	batches, err := s.engine.compile(script, s.options.quotedIdentifierOff)
 	if err == nil {
@@ -146,6 +147,22 @@ func (s *Session) eachBatch(ctx context.Context, script string, sink Sink, run f
 	return nil
 }
 
+// attach ties the session to one call's context and sink.
+func (s *Session) attach(ctx context.Context, sink Sink) {
+	s.out, s.now = &output{sink: sink}, time.Now()
+	s.scalar.Message = func(number int) (string, bool) {
+		message, err := s.object(ctx, messageKey(strconv.Itoa(number)))
+		if err != nil {
+			// FORMATMESSAGE cannot fail, so the script does.
+			s.out.note(err)
+		}
+		if message == nil {
+			return "", false
+		}
+		return message.Text, true
+	}
+}
+
 func (s *Session) checkVariables(batches []*program) error {
 	for _, batch := range batches {
 		if err := batch.check(s.params); err != nil {
@@ -156,7 +173,7 @@ func (s *Session) checkVariables(batches []*program) error {
 }
 
 func (s *Session) runBatch(ctx context.Context, batch *program, run func(context.Context, *frame) error) {
-	s.frame = newFrame(batch, s.params)
+	s.frame, s.options.quotedIdentifierOff = newFrame(batch, s.params), batch.quotedIdentifierOff
 	err := run(ctx, s.frame)
 	s.frame = nil
 	s.data.EndBatch()
@@ -178,8 +195,8 @@ func (s *Session) Condition(ctx context.Context, condition string) (bool, error)
 	if err != nil {
 		return false, syntaxError(err)
 	}
-	s.out, s.frame = &output{sink: Discard{}}, newFrame(&program{}, s.params)
+	s.attach(ctx, Discard{})
+	s.frame = newFrame(&program{}, s.params)
 	defer func() { s.out, s.frame = nil, nil }()
-	s.now = time.Now()
 	return s.data.Test(ctx, parsed)
 }

@@ -24,6 +24,8 @@ type Options struct {
 	QuotedIdentifierOff bool
 	// Line is the line of the script on which the text begins, if not the first.
 	Line int
+	// Unplaced leaves every Pos zero, for a stored text whose places would be mistaken for the script's.
+	Unplaced bool
 }
 
 // Parse reads one batch, all of it or none. The error is an *Error.
@@ -49,6 +51,7 @@ func parse[T any](text string, options Options, rule func(*parser) T) (_ T, err 
 	p := &parser{
 		lexer:        lexer{src: text, pos: Pos{max(options.Line, 1), 1}},
 		doubleQuotes: options.QuotedIdentifierOff,
+		unplaced:     options.Unplaced,
 	}
 	p.take()
 	tree := rule(p)
@@ -88,6 +91,7 @@ type parser struct {
 	tok, prev    token
 	ahead        []token
 	doubleQuotes bool // "text" is a string
+	unplaced     bool
 	depth        int
 	links        int // how many chained nodes were made: only that many can be too deep
 	windows      []windowUse
@@ -103,6 +107,9 @@ func (p *parser) take() token {
 		p.ahead = append(p.ahead[:0], p.ahead[1:]...)
 	} else {
 		p.tok = p.lexer.next()
+	}
+	if p.unplaced {
+		p.tok.Pos = Pos{}
 	}
 	if p.tok.kind == tokDoubleQuoted {
 		p.tok.kind = tokQuoted

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -80,7 +81,7 @@ type lane struct {
 }
 
 func drawLane(s span, row taskRow, schedules schedule.Union) lane {
-	l := lane{task: row.Name}
+	l := lane{task: row.Name, bars: dueBars(s, row.Standing.NextRun, schedules)}
 	for i, run := range slices.Backward(row.recent) {
 		if run.FinishedAt != nil && run.FinishedAt.Before(s.from) {
 			continue
@@ -95,14 +96,29 @@ func drawLane(s span, row taskRow, schedules schedule.Union) lane {
 		l.bars = append(l.bars, b)
 	}
 	// Bars overlap, and a failure must not be hidden by the successes around it.
-	slices.SortStableFunc(l.bars, func(a, b bar) int { return int(10 * (a.height - b.height)) })
-	if row.Standing.NextRun != nil {
-		gap := s.to.Sub(s.from) / 2 / laneTimes
-		for due, ok := *row.Standing.NextRun, true; ok && due.Before(s.to); due, ok = schedules.Next(due.Add(gap - time.Second)) {
-			l.bars = append(l.bars, s.bar(due, &due, "due"))
+	slices.SortStableFunc(l.bars, func(a, b bar) int { return cmp.Compare(a.height, b.height) })
+	return l
+}
+
+// dueBars marks the coming due times. Those too close to tell apart make a band.
+func dueBars(s span, first *time.Time, schedules schedule.Union) (bars []bar) {
+	if first == nil {
+		return nil
+	}
+	gap := s.to.Sub(s.from) / 2 / laneTimes
+	for due, ok := *first, true; ok && due.Before(s.to); {
+		start, end := due, due
+		if due, ok = schedules.Next(start); ok && due.Sub(start) < gap {
+			end = start.Add(gap)
+			due, ok = schedules.Next(end.Add(-time.Second))
+		}
+		if last := len(bars) - 1; last >= 0 && end != start && bars[last].from+bars[last].width >= s.at(start.Add(-gap)) {
+			bars[last].width = s.at(end) - bars[last].from
+		} else {
+			bars = append(bars, s.bar(start, &end, "due"))
 		}
 	}
-	return l
+	return bars
 }
 
 // beginning is when a run started, or was to.

@@ -102,6 +102,8 @@ func (v *design) edit(verb, subject string) error {
 	switch addition, known := additions[subject]; {
 	case verb == "add" && known:
 		addition.addTo(draft)
+	case verb == "watch":
+		watchOnly(draft, subject)
 	case verb == "remove":
 		draft.remove(subject)
 	case verb == "raise":

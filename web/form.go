@@ -17,6 +17,8 @@ type group struct {
 	more []field
 	// adds are the keys of additions that it offers.
 	adds []string
+	// watches offers the choice of what an alert is about.
+	watches bool
 }
 
 // A field shows one place in a draft.
@@ -30,6 +32,7 @@ type field struct {
 	stays bool
 	// removable is for an item of a list.
 	removable bool
+	wide      bool
 }
 
 type fieldKind int
@@ -112,6 +115,27 @@ var additions = map[string]addition{
 func (a addition) addTo(d draft) {
 	item := structure(strings.ReplaceAll(a.yaml, "%d", fmt.Sprint(len(d.items(a.list))+1)))
 	d.add(a.list, choose(item != nil, item, scalar(a.yaml)))
+}
+
+// A watch is one of the things that an alert can be about, with its settings at first.
+type watch struct{ key, label, yaml string }
+
+var watches = []watch{
+	{"match", "Events", "severity: 17"},
+	{"check", "A value", "sql: ''\nevery: 1m"},
+	{"task", "A task", "name: ''"},
+	{"heartbeat", "A heartbeat", "every: 1h"},
+}
+
+// watchOnly makes an alert's draft about one thing, in place of any other.
+func watchOnly(d draft, key string) {
+	for _, w := range watches {
+		if w.key != key {
+			d.remove(w.key)
+		} else if !d.has(key) {
+			d.set(key, structure(w.yaml))
+		}
+	}
 }
 
 // blanks are where new definitions start from.

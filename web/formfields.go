@@ -7,7 +7,7 @@ import (
 
 const secretHint = "Stored encrypted. Or write {env: NAME} or {file: PATH}"
 
-var descriptionField = field{path: "description", label: "Description"}
+var descriptionField = field{path: "description", label: "Description", wide: true}
 
 func taskForm(d draft) []group {
 	when := group{title: "Schedules", adds: []string{"schedule"}}
@@ -79,39 +79,42 @@ func stepForm(d draft, i int, actions []string) group {
 }
 
 func alertForm(d draft) []group {
-	groups := []group{{title: "Alert", fields: []field{
-		descriptionField,
-		{path: "notify", label: "Tell", kind: listField, suggests: "operators", hint: "Operators, with commas between"},
-		{path: "run", label: "Start task"},
-		{path: "delay", label: "Between messages", hint: "1m unless given"},
-	}}}
+	about := group{title: "Watches", watches: true}
 	switch {
 	case d.has("match"):
-		groups = append(groups, group{title: "Events to match", fields: under("match",
+		about.fields = under("match",
 			field{path: "number", label: "Number"},
 			field{path: "severity", label: "Least severity", hint: "0 to 25"},
-			field{path: "text", label: "Message contains"},
-		), more: under("match",
+			field{path: "text", label: "Message contains"})
+		about.more = under("match",
 			field{path: "regex", label: "Regular expression"},
 			field{path: "source", label: "Source"},
 			field{path: "server", label: "Server", suggests: "servers"},
 			field{path: "database", label: "Database"},
-			field{path: "task", label: "Task"},
-		)})
+			field{path: "task", label: "Task"})
 	case d.has("check"):
-		groups = append(groups, group{title: "Value to measure", fields: under("check",
+		about.fields = under("check",
 			field{path: "server", label: "Server", suggests: "servers"},
 			field{path: "every", label: "Every"},
-			field{path: "sql", label: "SQL", kind: codeField},
+			field{path: "sql", label: "SQL that gives a number", kind: codeField},
 			field{path: "above", label: "Fire above"},
 			field{path: "below", label: "Fire below"},
-			field{path: "for", label: "For at least"},
-		)})
+			field{path: "for", label: "For at least"})
+	case d.has("task"):
+		about.fields = under("task",
+			field{path: "name", label: "Task"},
+			field{path: "no_success_for", label: "Fire with no success for", hint: "Such as 26h"},
+			field{path: "running_for", label: "Fire when running for", hint: "Such as 2h"},
+			field{path: "times_usual", label: "Fire at this many times its usual duration"})
 	case d.has("heartbeat"):
-		groups = append(groups, group{title: "Heartbeat", fields: under("heartbeat",
-			field{path: "every", label: "Expected every"}, field{path: "grace", label: "May be late by"})})
+		about.fields = under("heartbeat", field{path: "every", label: "Expected every"}, field{path: "grace", label: "May be late by"})
 	}
-	return groups
+	return []group{about, {title: "Response", fields: []field{
+		{path: "notify", label: "Tell", kind: listField, suggests: "operators", hint: "Operators, with commas between"},
+		{path: "run", label: "Start task"},
+		{path: "delay", label: "Between messages", hint: "1m unless given"},
+		descriptionField,
+	}}}
 }
 
 func operatorForm(draft) []group {
@@ -146,7 +149,7 @@ func channelForm(draft) []group {
 
 func serverForm(draft) []group {
 	return []group{{title: "Server", fields: []field{
-		{path: "url", label: "URL", kind: secretField, hint: "postgres://user@host/db, mysql://…, sqlserver://… or sqlite:///path"},
+		{path: "url", label: "URL", kind: secretField, wide: true, hint: "postgres://user@host/db, mysql://…, sqlserver://… or sqlite:///path"},
 		{path: "password", label: "Password", kind: secretField, hint: secretHint},
 		descriptionField,
 	}, more: []field{

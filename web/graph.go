@@ -11,7 +11,7 @@ import (
 
 // The measures of a flow graph, in pixels.
 const (
-	nodeWidth, nodeHeight = 164, 46
+	nodeWidth, nodeHeight = 180, 46
 	columnGap, rowGap     = 44, 18
 	graphMargin           = 16
 	jumpDepth             = 22
@@ -60,7 +60,6 @@ func layOut(steps []tasks.Step, run *tasks.Run) (g graph) {
 		taken[[2]int{n.column, n.row}] = true
 		if run != nil && i < len(run.Steps) && run.Steps[i].Name == s.Name {
 			n.state = runStates[run.Steps[i].Status]
-			n.detail = n.state.label + " · " + n.detail
 		}
 		g.nodes = append(g.nodes, n)
 		g.width, g.height = max(g.width, n.x()+nodeWidth+graphMargin), max(g.height, n.y()+nodeHeight+graphMargin)

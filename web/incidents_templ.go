@@ -526,7 +526,7 @@ func incidentBody(r request, in alerts.Incident, telling *notify.Telling) templ.
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = fact("Latest of "+count(in.Count, "time")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = fact(choose(in.Count > 1, "Latest of "+count(in.Count, "time"), "Event")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -614,7 +614,7 @@ func incidentBody(r request, in alerts.Incident, telling *notify.Telling) templ.
 			return templ_7745c5c3_Err
 		}
 		if telling != nil {
-			templ_7745c5c3_Err = told(r, "Who was told of the latest time", *telling).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = told(r, choose(in.Count > 1, "Who was told the latest time", "Who was told"), *telling).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -87,10 +87,10 @@ func summarize(spec any, keys ...string) string {
 		if raw, ok := values[key]; ok {
 			text := string(raw)
 			_ = json.Unmarshal(raw, &text) // anything but a string stays as JSON
-			parts = append(parts, key+" "+choose(text == `{"stored":true}`, "(secret)", clip(text, 100)))
+			parts = append(parts, key+": "+choose(text == `{"stored":true}`, "(secret)", clip(text, 100)))
 		}
 	}
-	return sentence(strings.Join(parts, " · "))
+	return strings.Join(parts, " · ")
 }
 
 func (d *Dashboard) alertsPage(r request) (page, error) {
@@ -159,7 +159,7 @@ func (d *Dashboard) serversPage(r request) (page, error) {
 		section: "servers",
 		about:   "A server is a database that steps run on, and that SQL can name as server.database.schema.table.",
 	}, func(row *listed) error {
-		row.summary = strings.TrimPrefix(summarize(row.Spec, "url", "groups"), "Url ")
+		row.summary = strings.TrimPrefix(summarize(row.Spec, "url", "groups"), "url: ")
 		row.buttons = serverButtons(r, row.Name)
 		return nil
 	})

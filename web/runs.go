@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/executive-sql/executive/internal/alerts"
+	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/tasks"
 )
 
@@ -17,6 +19,8 @@ type runView struct {
 	tasks.Run
 	// task is nil once the task has been deleted.
 	task *tasks.Entry
+	// incidents are the unresolved ones about the task.
+	incidents []alerts.Incident
 }
 
 func (d *Dashboard) runOf(r request) (tasks.Run, error) {
@@ -35,7 +39,12 @@ func (d *Dashboard) runPage(r request) (_ page, err error) {
 	if task, err := d.Tasks.Get(r.who, v.Task); err == nil {
 		v.task = &task
 	}
-	return page{title: fmt.Sprintf("%s, run %d", v.Task, v.ID), section: "/runs", body: v.body()}, nil
+	if v.Status.IsFailure() {
+		var list store.List[alerts.Incident]
+		list, err = d.Alerts.Incidents(r.who, alerts.Filter{Unresolved: true, Task: v.Task}, store.Page{Limit: 1})
+		v.incidents = list.Items
+	}
+	return page{title: fmt.Sprintf("%s, run %d", v.Task, v.ID), section: "/runs", body: v.body()}, err
 }
 
 // hasGraph reports whether the task still has the flow that this run followed.
@@ -69,10 +78,10 @@ func remark(run *tasks.Run) string {
 	case run.Status == tasks.Running:
 		return "At step " + currentSteps(run)
 	case run.FailedStep != "":
-		return run.FailedStep + ": " + run.Error
+		return fmt.Sprintf("Step %q: %s", run.FailedStep, run.Error)
 	case run.StepFailed:
 		if i := slices.IndexFunc(run.Steps, func(s tasks.StepRun) bool { return s.Error != "" }); i >= 0 {
-			return run.Steps[i].Name + ": " + run.Steps[i].Error
+			return fmt.Sprintf("Step %q: %s", run.Steps[i].Name, run.Steps[i].Error)
 		}
 	}
 	return sentence(run.Error + run.Reason)

@@ -34,15 +34,23 @@ export function morph(old, fresh) {
   let place = old.firstChild;
   for (const child of [...fresh.childNodes]) {
     const twin = idOf(child) ? byID.get(idOf(child)) : place && isLike(place, child) ? place : undefined;
+    // What has gone from before the twin is removed, since moving the twin would lose its focus and scrolling.
+    while (twin && place && place !== twin && !idOf(place)) place = removeFrom(place);
     if (twin && twin === place) place = twin.nextSibling;
     else old.insertBefore(twin ?? child, place);
     if (twin) update(twin, child);
   }
-  while (place) {
-    const extra = place;
-    place = place.nextSibling;
-    extra.remove();
-  }
+  while (place) place = removeFrom(place);
+}
+
+/**
+ * Removes a node, and returns the next.
+ * @param {ChildNode} node
+ */
+function removeFrom(node) {
+  const next = node.nextSibling;
+  node.remove();
+  return next;
 }
 
 /** @param {Node} node */

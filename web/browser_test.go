@@ -1,0 +1,109 @@
+package web_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+)
+
+// A browser is one tab of Chromium. Whatever it reports on its console fails the test.
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func findChromium(t *testing.T) string {
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("EXECUTIVE_TEST_REQUIRE") == "1" {
+		t.Fatal("Chromium is required, and is not on the PATH")
+	}
+	t.Skip("Chromium is not on the PATH")
+	return ""
+}
+
+func openBrowser(t *testing.T) *browser {
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(findChromium(t)), chromedp.WindowSize(1360, 860), chromedp.WSURLReadTimeout(time.Minute),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, end := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	listened := make(chan struct{})
+	t.Cleanup(func() { closeTab(); end(); stop(); <-listened })
+	console := chromedp.Console(ctx)
+	go func() {
+		defer close(listened)
+		for message, err := range console {
+			if err != nil {
+				return
+			}
+			// The browser also notes each refusal that a page goes on to show.
+			if (message.Type == "error" || message.Type == chromedp.ConsoleException) && !strings.Contains(message.URL, "/do/") {
+				t.Errorf("on the console: %+v", message)
+			}
+		}
+	}()
+	return &browser{t, ctx}
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *browser) open(url string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(url))
+}
+
+// until waits for a script to give true, through any loading of pages. Its arguments are quoted for it.
+func (b *browser) until(script string, args ...any) {
+	b.t.Helper()
+	for i, arg := range args {
+		quoted, _ := json.Marshal(arg)
+		args[i] = string(quoted)
+	}
+	script = fmt.Sprintf(script, args...)
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
+		if ok, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("document.readyState === 'complete' && Boolean("+script+")")); ok {
+			return
+		}
+	}
+	text, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string]("location.href + '\\n' + document.body.innerText"))
+	b.t.Fatalf("never true: %s\non %s", script, text)
+}
+
+// see waits for text to show in some element that the selector matches.
+func (b *browser) see(selector, text string) {
+	b.t.Helper()
+	b.until("[...document.querySelectorAll(%s)].some(e => e.innerText.includes(%s))", selector, text)
+}
+
+// press clicks the first visible control with that label, in the open dialog if there is one.
+func (b *browser) press(label string) {
+	b.t.Helper()
+	b.until(`[...(document.querySelector("dialog[open]") ?? document).querySelectorAll("a, button, summary")]
+		.filter(e => e.checkVisibility() && !e.closest("[inert]") && e.innerText.trim() === %s).some(e => (e.click(), true))`, label)
+}
+
+// write replaces the text of the field with that name, by typing.
+func (b *browser) write(name, text string) {
+	b.t.Helper()
+	b.until(`[...document.getElementsByName(%s)].filter(e => e.checkVisibility() && !e.closest("[inert]")).some(e => (e.focus(), e.select(), true))`, name)
+	b.do(chromedp.KeyEvent(strings.ReplaceAll(text, "\n", "\r")))
+}

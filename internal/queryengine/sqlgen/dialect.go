@@ -82,6 +82,8 @@ func (g *generator) typeName(t types.Type) string {
 		return g.linker.TypeName(t)
 	case g.dialect == postgres && t.Kind == types.Float:
 		return "float8"
+	case g.dialect == postgres && t.Kind.IsMoney():
+		return "numeric"
 	case g.dialect == postgres && t.Kind < types.SmallInt:
 		return "smallint"
 	}
@@ -91,8 +93,10 @@ func (g *generator) typeName(t types.Type) string {
 // literal writes a constant for a server.
 func (g *generator) literal(v types.Value, t types.Type) string {
 	switch k := v.Kind(); {
-	case v.IsNull() && t.Kind.IsNumeric() && (g.dialect == postgres || g.dialect == sqlServer) && !t.Kind.IsMoney():
+	case v.IsNull() && t.Kind.IsNumeric() && (g.dialect == postgres || g.dialect == sqlServer):
 		return cast("NULL", g.typeName(t))
+	case v.IsNull() && t.Kind.IsNumeric() && g.dialect == mySQL:
+		return cast("NULL", "SIGNED")
 	case v.IsNull():
 		return "NULL"
 	case k.IsText():

@@ -164,6 +164,9 @@ func (g *generator) compute(n *plan.Compute) *block {
 	}
 	for _, def := range n.Defs {
 		t := g.value(def.Expr)
+		if t.constant && !def.Expr.Type.Kind.IsNumeric() && !def.Expr.Value.Kind().IsText() {
+			refuse("a constant that would come back as another type")
+		}
 		g.terms[def.Column] = t
 		b.costly = b.costly || len(t.sql) > maxRepeated
 	}

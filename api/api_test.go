@@ -28,6 +28,8 @@ type exchange struct {
 	has, lacks string
 }
 
+var caller = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+
 type fields = map[string]any
 
 // play makes the exchanges in order, against one daemon.
@@ -68,7 +70,7 @@ func send(t testing.TB, d *apptest.Daemon, x exchange) (header http.Header, stat
 	for key, value := range x.header {
 		r.Header.Set(key, value)
 	}
-	reply, err := http.DefaultClient.Do(r)
+	reply, err := caller.Do(r)
 	must(t, err)
 	defer reply.Body.Close()
 	data, err := io.ReadAll(reply.Body)

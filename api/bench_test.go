@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -34,4 +35,13 @@ func BenchmarkCalls(b *testing.B) {
 			}
 		})
 	}
+	b.Run("100 events from 32 callers", func(b *testing.B) {
+		b.SetParallelism(max(1, 32/runtime.GOMAXPROCS(0)))
+		b.RunParallel(func(callers *testing.PB) {
+			for callers.Next() {
+				call(b, raise)
+			}
+		})
+		b.ReportMetric(float64(b.N*len(events))/b.Elapsed().Seconds(), "events/s")
+	})
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/executive-sql/executive/api/client"
 	"github.com/executive-sql/executive/internal/eventlog"
-	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/store"
 )
@@ -45,36 +44,6 @@ func (s *server) raise(c *call, _ *struct{}) (any, error) {
 		return client.Raised{Count: len(batch), FirstID: batch[0].ID, LastID: batch[len(batch)-1].ID}, nil
 	}
 	return batch[0], nil
-}
-
-func decodeEvents(body []byte, many bool) ([]eventlog.Event, error) {
-	given, into := make([]client.NewEvent, 1), any(nil)
-	if into = &given[0]; many {
-		// Commas bound the count, so a body of millions of empty objects is refused before it takes gigabytes.
-		if bytes.Count(body, []byte(",")) >= eventlog.MaxBatch && countItems(body) > eventlog.MaxBatch {
-			return nil, fault.Invalid.Errorf("more events than the limit of %d at a time", eventlog.MaxBatch)
-		}
-		given, into = make([]client.NewEvent, 0, min(bytes.Count(body, []byte("{")), eventlog.MaxBatch)), &given
-	}
-	if err := decodeJSON(body, into); err != nil {
-		return nil, err
-	}
-	batch := make([]eventlog.Event, len(given))
-	for i, e := range given {
-		batch[i] = eventlog.Event{Number: e.Number, Severity: e.Severity, Message: e.Message, Source: e.Source, Server: e.Server, Database: e.Database}
-	}
-	return batch, nil
-}
-
-// skipped is any JSON value, and takes no memory.
-type skipped struct{}
-
-func (*skipped) UnmarshalJSON([]byte) error { return nil }
-
-func countItems(array []byte) int {
-	var items []skipped
-	_ = decodeJSON(array, &items) // decoding the events reports it
-	return len(items)
 }
 
 func (s *server) listEvents(c *call, in *struct {

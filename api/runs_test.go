@@ -64,6 +64,10 @@ func TestEventsAreTakenAllOrNone(t *testing.T) {
 		exchange{call: "POST events", body: `{"number": 50001, "severity": 16, "message": "é\n😀", "source": "s", "server": "x", "database": "d"}`, status: 201, want: fields{"id": 1}},
 		exchange{call: "POST events", body: `[{"number": 1}, {"number": 2, "severity": 26}]`, status: 422, has: "event 2"},
 		exchange{call: "POST events", body: `[{"number": 1, "severty": 20}]`, status: 422, has: "severty"},
+		exchange{call: "POST events", body: `[{"message": "a\u003a", "severty": 20}]`, status: 422, has: "severty"},
+		exchange{call: "POST events", body: `[{"number": 1.5}]`, status: 422},
+		exchange{call: "POST events", body: `[{"number": 1}`, status: 400},
+		exchange{call: "POST events", body: `[{"number": 1}] x`, status: 400},
 		exchange{call: "POST events", body: `[{"number": 1, "task": "t"}]`, status: 422},
 		exchange{call: "POST events", body: `[{"number": 18446744073709551617}]`, status: 422},
 		exchange{call: "POST events", body: array(10_001), status: 422, has: "limit of 10000"},
@@ -72,6 +76,8 @@ func TestEventsAreTakenAllOrNone(t *testing.T) {
 		exchange{call: "GET events?limit=1000", status: 200, want: fields{"items.#": 1000, "items.0.id": 10_001}},
 		exchange{call: "GET events?severity=16", status: 200, want: fields{"items.#": 1, "items.0.message": "é\n😀", "items.0.server": "x", "items.0.database": "d"}},
 		exchange{call: "GET events/1", status: 200, want: fields{"source": "s"}},
+		exchange{call: "POST events", body: `[{"severity": 0, "message": "\"at\": \ud83d\ude00\n\\", "server": "h:1"}]`, status: 201},
+		exchange{call: "GET events/10002", status: 200, want: fields{"message": "\"at\": 😀\n\\", "server": "h:1"}},
 		exchange{call: "GET events/20000/told", status: 404},
 	)
 }

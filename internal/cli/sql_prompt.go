@@ -39,7 +39,10 @@ func (c *cli) converse(runner scriptRunner, format string) error {
 	for script := ""; ; {
 		line, err := c.readLine(editor, script == "")
 		switch {
-		case errors.Is(err, io.EOF) || quitLine.MatchString(line):
+		case errors.Is(err, io.EOF):
+			c.say("")
+			return nil
+		case quitLine.MatchString(line):
 			return nil
 		case err != nil:
 			return err

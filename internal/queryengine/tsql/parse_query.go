@@ -238,26 +238,34 @@ func (p *parser) groupKey() Expr {
 	}
 	p.descend()
 	defer p.ascend()
-	g.Items = listInParens(p, p.groupKey)
+	g.Items = listInParens(p, func() Expr {
+		if g.Kind == "LIST" && p.at("(") {
+			return p.value()
+		}
+		return p.groupKey()
+	})
 	return g
 }
 
 // atListOfKeys tells (a, b) from (a + b) * 2 by scanning for a comma with a copy of the lexer.
+// It stops at whatever could hold more keys, so no text is scanned twice.
 func (p *parser) atListOfKeys() bool {
 	if !p.at("(") || p.at("(", "SELECT") {
 		return false
 	}
 	scan := lexer{src: p.lexer.src, offset: p.tok.offset, pos: p.tok.Pos}
-	for depth := 0; ; {
-		switch t := scan.next(); {
+	for depth, last := 0, ""; ; {
+		t := scan.next()
+		opensKeys := t.key == "(" && (last == "ROLLUP" || last == "CUBE" || last == "SETS")
+		switch last = t.key; {
+		case opensKeys, t.key == "," && depth == 1:
+			return true
 		case t.key == "(":
 			depth++
 		case t.key == ")" && depth > 1:
 			depth--
-		case t.key == ")", t.kind == tokEnd:
+		case t.key == ")", t.key == "SELECT", t.kind == tokEnd:
 			return false
-		case t.key == "," && depth == 1:
-			return true
 		}
 	}
 }

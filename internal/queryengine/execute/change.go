@@ -42,6 +42,15 @@ func (p *pending) flush() error {
 	return p.add(full)
 }
 
+// finish ends the spool, with the error that stopped the rows if there is one, and returns the first error.
+func (p *pending) finish(err error) error {
+	if err == nil {
+		err = p.flush()
+	}
+	p.end(err)
+	return err
+}
+
 // write is the rows of one action: each its key, unless it is new, and then the values of the action's fields.
 type write struct {
 	*plan.Action
@@ -74,26 +83,57 @@ func (st *statement) planChange(written tsql.Statement, results []*plan.Table) (
 }
 
 func (st *statement) runChange(written tsql.Statement, results []*plan.Table, sink Sink) (int64, error) {
-	change, err := st.planChange(written, results)
+	p, err := st.partitionedTarget(written)
+	if err != nil {
+		return 0, err
+	} else if p != nil {
+		return st.changePartitioned(p, written)
+	}
+	return st.change(written, results, sink)
+}
+
+func (st *statement) change(written tsql.Statement, results []*plan.Table, sink Sink) (int64, error) {
+	c := &changing{statement: st}
+	err := st.writing(func() (err error) {
+		if c.Change, err = st.planInTurn(written, results); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(c.Outputs, func(o *plan.Output) bool { return o.Into != nil }) {
+			return st.together(c.applyWithOutputs)
+		}
+		return c.apply()
+	})
 	if err != nil {
 		return 0, err
 	}
-	c := &changing{statement: st, Change: change}
-	apply := c.apply
-	if slices.ContainsFunc(change.Outputs, func(o *plan.Output) bool { return o.Into != nil }) {
-		apply = func() error { return st.together(c.applyWithOutputs) }
-	}
-	if err := st.writing(apply); err != nil {
-		return 0, err
-	}
-	for i, output := range change.Outputs {
+	for i, output := range c.Outputs {
 		if output.Into == nil && sink != nil {
 			if _, err := st.send(sink, c.outputs[i].columns, c.outputs[i].each); err != nil {
 				return 0, err
 			}
 		}
 	}
-	return c.count, st.setVariables(c.row, change.Variables)
+	return c.count, st.setVariables(c.row, c.Variables)
+}
+
+// planInTurn plans a change of a shared table again if another session has replaced a table before the turn came.
+func (st *statement) planInTurn(written tsql.Statement, results []*plan.Table) (*plan.Change, error) {
+	change, err := st.planChange(written, results)
+	if err != nil || st.locals[change.Table] == nil {
+		return change, err
+	}
+	if values, ok := change.Root.(*plan.Values); ok && len(values.Rows) == 0 {
+		return change, nil
+	}
+	if err := st.claim(st.locals[change.Table]); err != nil {
+		return nil, err
+	}
+	for _, t := range st.locals {
+		if now, err := st.lookUp(st.ctx, t.Name); now != t || err != nil {
+			return st.planChange(written, results)
+		}
+	}
+	return change, nil
 }
 
 func (c *changing) applyWithOutputs() error {
@@ -106,7 +146,7 @@ func (c *changing) applyWithOutputs() error {
 		}
 		c.binder = c.newBinder(0)
 		insert := &tsql.Insert{Pos: output.Pos, Target: &tsql.Table{Pos: output.Pos, Name: *output.Into}, Columns: output.Output.Columns}
-		if _, err := c.runChange(insert, []*plan.Table{c.outputs[i].table()}, nil); err != nil {
+		if _, err := c.change(insert, []*plan.Table{c.outputs[i].table()}, nil); err != nil {
 			return err
 		}
 	}
@@ -175,10 +215,7 @@ func (c *changing) gather(between func() error) error {
 		all = append(all, w.pending)
 	}
 	for _, p := range all {
-		if err == nil {
-			err = p.flush()
-		}
-		p.end(err)
+		err = p.finish(err)
 	}
 	return err
 }

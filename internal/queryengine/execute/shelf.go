@@ -26,6 +26,9 @@ type shelf struct {
 
 	mu     sync.Mutex
 	tables map[string]*table
+	// readers counts the statements that use each storage, and retired holds that which the last of them must drop.
+	readers map[string]int
+	retired map[string]bool
 }
 
 // catalog is the stored table that lists the others.
@@ -34,7 +37,7 @@ const catalog = local.Stored + ".definitions"
 var textType = types.Of(types.NVarChar)
 
 func newShelf(executor *local.Executor, file string) *shelf {
-	return &shelf{executor: executor, file: file, turn: make(chan struct{}, 1)}
+	return &shelf{executor: executor, file: file, turn: make(chan struct{}, 1), readers: map[string]int{}, retired: map[string]bool{}}
 }
 
 func (sh *shelf) await(ctx context.Context) error {
@@ -47,6 +50,29 @@ func (sh *shelf) await(ctx context.Context) error {
 }
 
 func (sh *shelf) yield() { <-sh.turn }
+
+// pin keeps the rows of a table until unpin, unless it has left the shelf already.
+func (sh *shelf) pin(t *table) bool {
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	if sh.tables[t.key()] != t {
+		return false
+	}
+	sh.readers[t.Storage]++
+	return true
+}
+
+// unpin reports whether the storage is now the caller's to drop.
+func (sh *shelf) unpin(storage string) bool {
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
+	if sh.readers[storage]--; sh.readers[storage] > 0 {
+		return false
+	}
+	defer delete(sh.retired, storage)
+	delete(sh.readers, storage)
+	return sh.retired[storage]
+}
 
 // all returns the tables, in a map that is never changed.
 func (sh *shelf) all(ctx context.Context) (map[string]*table, error) {
@@ -176,9 +202,13 @@ func (s *Session) publish(ctx context.Context, changes map[string]*table) error 
 	if err != nil {
 		return err
 	}
+	sh.mu.Lock()
+	defer sh.mu.Unlock()
 	after := maps.Clone(before)
 	for key, t := range changes {
-		if old := before[key]; old != nil {
+		if old := before[key]; old != nil && sh.readers[old.Storage] > 0 {
+			sh.retired[old.Storage] = true
+		} else if old != nil {
 			s.own(old.Storage)
 		}
 		if delete(after, key); t != nil {
@@ -186,8 +216,6 @@ func (s *Session) publish(ctx context.Context, changes map[string]*table) error 
 			delete(s.made, t.Storage)
 		}
 	}
-	sh.mu.Lock()
-	defer sh.mu.Unlock()
 	sh.tables = after
 	return nil
 }

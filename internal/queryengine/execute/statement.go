@@ -25,8 +25,12 @@ type statement struct {
 	// described and locals hold what the statement has taken its tables to be.
 	described map[*plan.Table]*description
 	locals    map[*plan.Table]*table
+	// pinned is the storage of the shared tables that it reads.
+	pinned []string
 	// inViews holds the tables that views name.
 	inViews map[tsql.TableSource]bool
+	// member, if set, is the part of a partitioned view that is being written to.
+	member *viewMember
 	// standIns are the tables of the INSERT by which ALTER TABLE fills one that has no name yet.
 	standIns map[tsql.TableSource]*plan.Table
 
@@ -54,6 +58,12 @@ func (st *statement) newBinder(rowCount int64) *plan.Binder {
 
 func (st *statement) end(err error) error {
 	st.room.close()
+	for _, storage := range st.pinned {
+		if st.engine.shelf.unpin(storage) {
+			st.own(storage)
+			st.tidy()
+		}
+	}
 	return st.dropGuards(err)
 }
 
@@ -68,16 +78,7 @@ func (st *statement) outdated(err error) bool {
 			outdated = outdated || d.remembered
 		}
 	}
-	return outdated || st.localsReplaced()
-}
-
-func (st *statement) localsReplaced() bool {
-	for _, t := range st.locals {
-		if now, err := st.lookUp(st.ctx, t.Name); t.shared() && err == nil && st.standIns == nil && now != t && (now == nil || !st.made[now.Storage]) {
-			return true
-		}
-	}
-	return false
+	return outdated
 }
 
 func (st *statement) Resolve(source tsql.TableSource) (*plan.Table, error) {
@@ -128,11 +129,19 @@ func (st *statement) localTable(name tsql.Name) (*plan.Table, error) {
 			return hostTable(name.String(), host), nil
 		}
 	}
-	t, err := st.existing(name)
-	if err != nil {
-		return nil, err
+	for {
+		t, err := st.existing(name)
+		if err != nil {
+			return nil, err
+		}
+		if !t.shared() || st.made[t.Storage] {
+			return st.planned(t), nil
+		}
+		if st.engine.shelf.pin(t) {
+			st.pinned = append(st.pinned, t.Storage)
+			return st.planned(t), nil
+		}
 	}
-	return st.planned(t), nil
 }
 
 // planned returns a local table as the binder takes it.
@@ -164,6 +173,9 @@ func hostTable(title string, host *HostTable) *plan.Table {
 }
 
 func (st *statement) View(name tsql.Name) (*tsql.CreateView, error) {
+	if st.member != nil && st.member.name == name {
+		return st.member.view, nil
+	}
 	view, err := st.env.View(st.ctx, name)
 	if view != nil && err == nil {
 		st.describeAll(view.Query)

@@ -139,7 +139,7 @@ func newTable(d definition, c *counters) (*table, error) {
 		}
 	}
 	for _, check := range d.Checks {
-		shape.Checks = append(shape.Checks, plan.Check{Name: check.Name, Condition: parse(check.Condition, tsql.ParseCondition)})
+		shape.Constraints = append(shape.Constraints, plan.Check{Name: check.Name, Condition: parse(check.Condition, tsql.ParseCondition)})
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, fmt.Errorf("the definition of table %s: %w", d.Name.Table, err)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/local"
 	"github.com/executive-sql/executive/internal/queryengine/plan"
 	"github.com/executive-sql/executive/internal/queryengine/sqlgen"
@@ -13,13 +12,6 @@ import (
 )
 
 func (c *changing) applyLocally() error {
-	t := c.locals[c.Table]
-	if err := c.claim(t); err != nil {
-		return err
-	}
-	if c.localsReplaced() {
-		return connector.ErrChanged
-	}
 	if err := c.gather(func() error { return nil }); err != nil {
 		return err
 	}
@@ -27,7 +19,7 @@ func (c *changing) applyLocally() error {
 	if len(writes) == 0 {
 		return nil
 	}
-	t, err := c.ownCopy(t)
+	t, err := c.ownCopy(c.locals[c.Table])
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (c *changing) applyRemotely() error {
 	if sql, whole := c.whole(c.Change); whole {
 		return c.execOn(site, sql, &c.count)
 	}
-	if len(c.Key) == 0 && slices.ContainsFunc(c.Actions, func(a *plan.Action) bool { return a.Verb != plan.Insert }) {
+	if len(c.Key) == 0 && len(plan.Find[*plan.Fetch](c.Root)) > 0 && slices.ContainsFunc(c.Actions, func(a *plan.Action) bool { return a.Verb != plan.Insert }) {
 		return types.Errorf(7320, "The server cannot run this whole statement, and '%s' has no primary key or unique key by which to find its rows.", c.Table.Title)
 	}
 	// Reading in the transaction that writes keeps a server from waiting for itself.

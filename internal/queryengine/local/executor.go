@@ -76,6 +76,7 @@ func (x *Executor) shut() error {
 	}
 	duckdb.Close(x.db)
 	x.db, x.idle = nil, nil
+	clear(x.functions)
 	return os.RemoveAll(x.spill)
 }
 
@@ -163,7 +164,7 @@ func (x *Executor) open() error {
 	if duckdb.Connect(*db, &x.idle[0]) == duckdb.StateError {
 		return errors.New("cannot connect")
 	}
-	return registerSource(x.idle[0])
+	return errors.Join(registerSource(x.idle[0]), x.teach(usualFunctions()))
 }
 
 func openDatabase(settings map[string]string) (*duckdb.Database, error) {

@@ -7,6 +7,8 @@ import "C"
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -35,18 +37,30 @@ func (f function) name() string {
 	return name
 }
 
-// register teaches DuckDB the functions of s that it lacks; there are too many decimal types to do so beforehand.
+// register teaches DuckDB the functions of s that it lacks. A transaction that is open does not see them.
 func (x *Executor) register(s *Statement) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	for name, f := range s.functions {
-		if x.functions[name] {
+	return x.teach(slices.Collect(maps.Values(s.functions)))
+}
+
+// usualFunctions are registered beforehand, so that transactions can use them. There are too many decimal types for that.
+func usualFunctions() (all []function) {
+	for _, k := range []types.Kind{types.Bit, types.SmallInt, types.Int, types.BigInt, types.DateTimeOffset, types.Float, types.NVarChar, types.VarBinary} {
+		all = append(all, function{result: types.Of(k)})
+	}
+	return all
+}
+
+func (x *Executor) teach(functions []function) error {
+	for _, f := range functions {
+		if x.functions[f.name()] {
 			continue
 		}
 		if err := f.register(*x.db); err != nil {
 			return err
 		}
-		x.functions[name] = true
+		x.functions[f.name()] = true
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/executive-sql/executive/internal/queryengine/scalar"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
@@ -117,7 +118,7 @@ func (b *Binder) collect(into *[]*Fold, call Fold, t types.Type) *Expr {
 			return ref(f.Column)
 		}
 	}
-	call.Column = b.column("", t)
+	call.Column = b.column(strings.ToLower(call.Name), t)
 	call.Column.Nullable = call.Name != "COUNT"
 	call.Partition, call.Order = slices.Clone(call.Partition), slices.Clone(call.Order)
 	*into = append(*into, &call)

@@ -41,7 +41,7 @@ type Options struct {
 
 // Limits on what one statement may expand to, through views, CTEs and expressions that T-SQL repeats.
 const (
-	maxParts   = 2_000_000
+	maxParts   = 500_000
 	maxTables  = 5000
 	maxNesting = 32
 )

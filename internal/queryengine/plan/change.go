@@ -267,7 +267,7 @@ func (c *changing) enforce(a *Action) {
 			c.write(a, i, c.expr(s, rule.Computed))
 		}
 	}
-	for _, rule := range c.Table.Checks {
+	for _, rule := range c.Table.Constraints {
 		broken := types.Errorf(547, "The %s statement conflicted with the CHECK constraint %q. The conflict occurred in table %q.", a.Verb, rule.Name, c.Table.Title)
 		a.Defs = append(a.Defs, c.define("", native("check", bitType, func(args []types.Value) (types.Value, error) {
 			if !args[0].IsNull() && !args[0].Bool() {

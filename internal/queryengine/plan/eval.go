@@ -128,6 +128,10 @@ func fold(e *Expr) *Expr {
 		return foldCase(e)
 	case e.Op == Compare && e.Name != Same && slices.ContainsFunc(e.Args, (*Expr).isNull):
 		return null(bitType)
+	case e.Op == Compare, e.Op == In:
+		bare := *e
+		bare.Args = mapped(e.Args, (*Expr).unwidened)
+		return &bare
 	case e.Op == Not && e.Args[0].Op == Not:
 		return e.Args[0].Args[0]
 	case e.Op == Coalesce && e.Args[0].isConst() && !e.Args[0].isNull():
@@ -169,4 +173,30 @@ func foldCase(e *Expr) *Expr {
 		return rest[0]
 	}
 	return &Expr{Op: Case, Type: e.Type, Args: append(args, rest[0])}
+}
+
+// Widens reports whether every number of one type is a number of another.
+func Widens(from, to types.Type) bool {
+	switch f, t := from.Kind, to.Kind; {
+	case t.IsInteger():
+		return f.IsInteger() && f <= t
+	case t == types.Decimal && (f.IsInteger() || f.IsDecimal()):
+		return to.Scale >= from.Scale && WholeDigits(to) >= WholeDigits(from)
+	case t == types.Float:
+		return f == types.Real || f.IsInteger() && f != types.BigInt
+	}
+	return false
+}
+
+// WholeDigits returns how many digits an exact numeric type has room for before the point.
+func WholeDigits(t types.Type) int { return max(t.Precision-t.Scale, integerDigits[t.Kind]) }
+
+var integerDigits = map[types.Kind]int{types.Bit: 3, types.TinyInt: 3, types.SmallInt: 5, types.Int: 10, types.BigInt: 19}
+
+// unwidened takes off the conversions that change nothing for a comparison, and would hide a column from an index.
+func (e *Expr) unwidened() *Expr {
+	for e.Name == "CAST" && len(e.Args) == 1 && !e.Type.Kind.IsFloat() && Widens(e.Args[0].Type, e.Type) {
+		e = e.Args[0]
+	}
+	return e
 }

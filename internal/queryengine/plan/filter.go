@@ -16,7 +16,7 @@ func push(n Node, conditions []*Expr) Node {
 	for _, e := range conditions {
 		split = append(split, factored(e)...)
 	}
-	if slices.ContainsFunc(split, (*Expr).isConst) {
+	if scan, ok := n.(*Scan); ok && scan.excludes(split) || slices.ContainsFunc(split, (*Expr).isConst) {
 		return empty(n)
 	}
 	var own columnSet

@@ -196,11 +196,18 @@ func (r *relation) only(at tsql.Node, name string) *Column {
 
 func (b *Binder) scan(table *Table) *relation {
 	scan := &Scan{Table: table}
-	r := &relation{node: scan}
-	for i, field := range table.Columns {
-		r.names, r.columns = append(r.names, field.Name), append(r.columns, b.field(scan, i))
+	for i := range table.Columns {
+		b.field(scan, i)
+	}
+	r := scan.relation()
+	if b.nesting > 0 && !b.options.NoPushdown {
+		scan.Facts = b.facts(r)
 	}
 	return r
+}
+
+func (n *Scan) relation() *relation {
+	return &relation{node: n, columns: slices.Clone(n.Columns), names: mapped(n.Columns, func(c *Column) string { return c.Name })}
 }
 
 // field returns the scan's column for a field of its table, adding it if need be.

@@ -108,7 +108,14 @@ func trace(n Node, l link) (links []link) {
 		if l.fetch = n; siteOf(n.Root) != nil && slices.Contains(n.Columns, l.column) {
 			return []link{l}
 		}
-	case *Filter, *Compute, *Join:
+	case *Compute:
+		for _, def := range n.Defs {
+			if def.Column == l.column {
+				l.column = def.Expr.unwidened().Column
+			}
+		}
+		return trace(n.Input, l)
+	case *Filter, *Join:
 		for _, input := range Inputs(n) {
 			links = append(links, trace(input, l)...)
 		}

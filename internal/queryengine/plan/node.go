@@ -46,6 +46,8 @@ type Scan struct {
 	Columns []*Column
 	// Lock holds the rows that are read until the transaction ends.
 	Lock bool
+	// Facts are conditions that are false for none of the rows.
+	Facts []*Expr
 }
 
 // Values is rows written out.

@@ -67,7 +67,8 @@ func (b *Binder) aggregateSide(a *Aggregate, side *Node, args []*Column, needed 
 		return a
 	}
 	part := b.part(a, *side, keys, nil)
-	if !b.pushable(part) {
+	// The groups must keep apart all values that anything above could tell apart.
+	if !all(keys, func(c *Column) bool { return identical(c.Type) }) || !b.pushable(part) {
 		return a
 	}
 	*side = part
@@ -80,26 +81,27 @@ func (b *Binder) aggregateMembers(a *Aggregate, union *Union, needed columnSet) 
 		values := union.within(member)
 		return b.part(a, member.Root, mapped(keys, func(c *Column) *Column { return values[c].Column }), values)
 	})
-	if len(keys) == 0 && len(a.Keys) > 0 || !all(parts, (*Aggregate).exact) || !slices.ContainsFunc(parts, b.pushable) {
+	// A text that is only grouped by may be grouped early, under the same collation.
+	exact := func(part *Aggregate) bool {
+		return slices.EqualFunc(keys, part.Keys, func(key, own *Column) bool {
+			return identical(own.Type) || a.Input == union && own.Type.Collation.Opaque == "" && own.Type.Collation.SameFlags(key.Type.Collation)
+		})
+	}
+	if len(keys) == 0 && len(a.Keys) > 0 || !all(parts, exact) || !slices.ContainsFunc(parts, b.pushable) {
 		return a
 	}
 	for i, part := range parts {
 		union.Members[i] = &Query{Root: part, Columns: Outputs(part)}
 		part.Keys = distinct(part.Keys)
 	}
-	partials := mapped(parts[0].Folds, func(f *Fold) *Column { return b.column("", f.Column.Type) })
+	partials := mapped(parts[0].Folds, func(f *Fold) *Column { return b.column(f.Column.Name, f.Column.Type) })
 	union.Columns = append(keys, partials...)
 	return b.total(a, partials)
 }
 
-// exact reports whether the groups keep apart all values that anything above could tell apart.
-func (n *Aggregate) exact() bool {
-	return all(n.Keys, func(c *Column) bool { return identical(c.Type) })
-}
-
 func (b *Binder) pushable(part *Aggregate) bool {
 	site := siteOf(part)
-	return site != nil && part.exact() && !Correlated(part) && b.options.Accepts(site, part)
+	return site != nil && !Correlated(part) && b.options.Accepts(site, part)
 }
 
 // part returns a's calls over some of its rows, in types wide enough that a part cannot overflow unless the whole does.
@@ -109,7 +111,7 @@ func (b *Binder) part(a *Aggregate, input Node, keys []*Column, values map[*Colu
 		if t.Kind == types.Int && f.Name != "MIN" && f.Name != "MAX" {
 			t = bigintType
 		}
-		return &Fold{Column: b.column("", t), Name: f.Name, Args: mapped(f.Args, func(e *Expr) *Expr { return e.substitute(values) })}
+		return &Fold{Column: b.column(f.Column.Name, t), Name: f.Name, Args: mapped(f.Args, func(e *Expr) *Expr { return e.substitute(values) })}
 	})}
 }
 
@@ -119,7 +121,7 @@ func (b *Binder) total(a *Aggregate, partials []*Column) Node {
 	for i, f := range a.Folds {
 		if f.Args = []*Expr{ref(partials[i])}; f.Name == "COUNT" {
 			count, t := f.Column, f.Column.Type
-			f.Name, f.Column = "SUM", b.column("", t)
+			f.Name, f.Column = "SUM", b.column(count.Name, t)
 			counts = append(counts, &Def{Column: count, Expr: &Expr{Op: Coalesce, Type: t, Args: []*Expr{ref(f.Column), integer(t, 0)}}})
 		}
 	}

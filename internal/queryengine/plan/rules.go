@@ -36,7 +36,7 @@ func (b *Binder) CheckRules(table *Table) (err error) {
 		}
 	}
 	b.storing = false
-	for _, rule := range table.Checks {
+	for _, rule := range table.Constraints {
 		bind(rowScope(table, every), rule.Condition)
 	}
 	return nil

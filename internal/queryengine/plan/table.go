@@ -26,8 +26,8 @@ type Table struct {
 	// Storage is the local executor's name for a local table.
 	Storage string
 	// Rules holds, for each column of a local table, what gives it a value.
-	Rules  []Rule
-	Checks []Check
+	Rules       []Rule
+	Constraints []Check
 	// IdentityInsert lets a statement give values to a local table's identity column.
 	IdentityInsert bool
 

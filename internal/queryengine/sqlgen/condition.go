@@ -76,11 +76,8 @@ func (g *generator) compare(e *plan.Expr) string {
 
 // fitTogether reports whether one decimal type holds the values of two exact numeric types.
 func fitTogether(a, b types.Type) bool {
-	whole := func(t types.Type) int { return max(t.Precision-t.Scale, integerDigits[t.Kind]) }
-	return !a.Kind.IsDecimal() && !b.Kind.IsDecimal() || max(whole(a), whole(b))+max(a.Scale, b.Scale) <= types.MaxPrecision
+	return !a.Kind.IsDecimal() && !b.Kind.IsDecimal() || max(plan.WholeDigits(a), plan.WholeDigits(b))+max(a.Scale, b.Scale) <= types.MaxPrecision
 }
-
-var integerDigits = map[types.Kind]int{types.Bit: 3, types.TinyInt: 3, types.SmallInt: 5, types.Int: 10, types.BigInt: 19}
 
 // sides writes the operands of a comparison so that the plain operator compares them as the engine does.
 func (g *generator) sides(op string, collation types.Collation, left *plan.Expr, l term, right *plan.Expr, r term) (string, string) {

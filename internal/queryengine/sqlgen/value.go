@@ -1,7 +1,6 @@
 package sqlgen
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -137,29 +136,16 @@ func (g *generator) conversion(x *plan.Expr, to types.Type) (term, bool) {
 		if grows && !to.Kind.IsFixed() || to.Collate(from.Collation) == from {
 			return g.value(x), true
 		}
-	case widens(from, to) && g.local():
+	case plan.Widens(from, to) && g.local():
 		return term{sql: g.typed(g.operand(x), to)}, true
-	case widens(from, to) && to.Kind.IsInteger() && (g.dialect == mySQL || g.dialect == sqlite):
+	case plan.Widens(from, to) && to.Kind.IsInteger() && (g.dialect == mySQL || g.dialect == sqlite):
 		return term{sql: g.operand(x)}, true
-	case widens(from, to) && g.dialect != sqlite && (g.dialect != mySQL || to.Kind == types.Decimal && to.Scale <= 30):
+	case plan.Widens(from, to) && g.dialect != sqlite && (g.dialect != mySQL || to.Kind == types.Decimal && to.Scale <= 30):
 		return term{sql: cast(g.operand(x), g.typeName(to))}, true
 	case to.Kind == types.Date && isWallTime(from.Kind) && !g.local():
 		return term{sql: cast(g.operand(x), "date")}, true
 	}
 	return term{}, false
-}
-
-// widens reports whether every number of one type is a number of another.
-func widens(from, to types.Type) bool {
-	switch f, t := from.Kind, to.Kind; {
-	case t.IsInteger():
-		return f.IsInteger() && f <= t
-	case t == types.Decimal && (f.IsInteger() || f.IsDecimal()):
-		return to.Scale >= from.Scale && to.Precision-to.Scale >= max(from.Precision-from.Scale, integerDigits[f])
-	case t == types.Float:
-		return f == types.Real || f.IsInteger() && f != types.BigInt
-	}
-	return false
 }
 
 func isWallTime(k types.Kind) bool { return k >= types.Date && k <= types.DateTime2 }
@@ -241,7 +227,7 @@ func (g *generator) decimalArithmetic(op string, a, b *plan.Expr, t types.Type) 
 	case g.local() && op == "*":
 		// DuckDB multiplies in the storage of the wider side.
 		wide := types.DecimalOf(t.Precision, a.Type.Scale)
-		other := types.DecimalOf(cmp.Or(b.Type.Precision, integerDigits[b.Type.Kind]), b.Type.Scale)
+		other := types.DecimalOf(plan.WholeDigits(b.Type)+b.Type.Scale, b.Type.Scale)
 		return g.typed(g.typed(g.operand(a), wide)+" * "+g.typed(g.operand(b), other), t)
 	case g.local():
 		return g.typed(g.typed(g.operand(a), t)+" "+op+" "+g.typed(g.operand(b), t), t)

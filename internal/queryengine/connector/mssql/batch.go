@@ -34,6 +34,10 @@ func (c *conn) Run(ctx context.Context, statement sqltext.Statement, _ []sqltext
 	args := session.ScriptArgs(statement.Args)
 	for i := range args {
 		args[i].Name = statement.Args[i].Name
+		// A parameter is otherwise as long as its value, and SET @name += '%' would be cut short.
+		if inScript := statement.Line > 0; inScript {
+			args[i].Value = mssqldb.NVarCharMax(statement.Args[i].Value)
+		}
 	}
 	return c.batch(ctx, statement, args, sink)
 }

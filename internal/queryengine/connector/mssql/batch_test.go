@@ -39,7 +39,7 @@ func TestParametersTravelApartFromTheText(t *testing.T) {
 	source, server := serve(t, func(*exchange) {})
 	_, err := run(t, source, connector.Script{Text: "EXEC p @Region, @REGION, '@other'", Params: map[string]string{"region": "E'U", "other": "unused"}})
 	sent := server.requests("EXEC p @Region, @Region, '@other'")
-	if err != nil || len(sent) != 1 || sent[0].kind != kindRPC || !sent[0].has("@Region nvarchar") || !sent[0].has("E'U") || sent[0].has("unused") {
+	if err != nil || len(sent) != 1 || sent[0].kind != kindRPC || !sent[0].has("@Region nvarchar(max)") || !sent[0].has("E'U") || sent[0].has("unused") {
 		t.Errorf("sent %v, %v", sent, err)
 	}
 }

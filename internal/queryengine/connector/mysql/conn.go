@@ -145,8 +145,9 @@ func (c *conn) Begin(context.Context) error {
 }
 
 // InTransaction asks in a way that both products answer: this statement is refused inside a transaction.
+// Its effect does no harm, as a connection that is asked and has none is not used again.
 func (c *conn) InTransaction(context.Context) (bool, error) {
-	_, err := c.exec("SET TRANSACTION READ WRITE", nil)
+	_, err := c.exec("SET TRANSACTION READ ONLY", nil)
 	if failure, ok := errors.AsType[*connector.Error](err); ok && failure.Number == errInTransaction {
 		return true, nil
 	}

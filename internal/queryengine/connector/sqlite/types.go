@@ -41,7 +41,7 @@ func column(name, declared string) connector.Column {
 		c.Type = plain(types.NVarChar)
 	case has("blob"):
 		c.Type = plain(types.VarBinary)
-	case isDecimal, has("real"), has("floa"), has("doub"):
+	case isDecimal, has("real"), has("floa"), has("double"):
 		c.Type = plain(types.Float)
 	}
 	return c

@@ -2,9 +2,10 @@ package store
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"hash/crc32"
+
+	"github.com/goccy/go-json"
 )
 
 // Compact is implemented, on the pointer, by values that are written too often

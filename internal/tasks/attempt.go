@@ -21,6 +21,7 @@ type result struct {
 	status    Status
 	why       string
 	value     string
+	note      string
 	lastLines string
 }
 
@@ -28,7 +29,7 @@ func (r result) record(in *StepRun, now time.Time) {
 	if in.Status, in.FinishedAt = r.status, &now; r.status == Skipped {
 		in.Reason, in.Attempts = r.why, max(0, in.Attempts-1)
 	} else {
-		in.Error = r.why
+		in.Error, in.Note = r.why, r.note
 	}
 }
 
@@ -58,9 +59,12 @@ func (x *execution) attempt(ctx context.Context, spec *Step, call step.Call, par
 // try makes one attempt. Its error ends its output, so that the log tells the story of every attempt.
 func (x *execution) try(ctx context.Context, spec *Step, call step.Call, part Part) result {
 	file := x.s.Output.Create(part.key(call.Run), x.s.Secrets.Known())
-	out := &lineEnder{w: file}
+	out := &stepOutput{lineEnder: lineEnder{w: file}}
 	r := x.work(ctx, spec, call, out)
-	if r.status != Succeeded {
+	if r.status == Succeeded {
+		r.note = out.held
+	} else {
+		out.release()
 		r.lastLines = file.Tail(failureLines)
 		_ = out.end() // the file reports its faults when it is closed
 		fmt.Fprintf(out, "Error: %s\n", r.why)
@@ -129,4 +133,31 @@ func clip(text string) string {
 		text = text[:maxError] + "…"
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// A stepOutput holds back a first note until something follows it. See step.Note.
+type stepOutput struct {
+	lineEnder
+	held  string
+	begun bool
+}
+
+func (o *stepOutput) Note(line string) {
+	if o.begun {
+		fmt.Fprintln(o, line)
+	} else {
+		o.held, o.begun = line, true
+	}
+}
+
+func (o *stepOutput) Write(p []byte) (int, error) {
+	o.release()
+	return o.lineEnder.Write(p)
+}
+
+func (o *stepOutput) release() {
+	if o.begun = true; o.held != "" {
+		fmt.Fprintln(&o.lineEnder, o.held)
+		o.held = ""
+	}
 }

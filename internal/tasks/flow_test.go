@@ -1,6 +1,7 @@
 package tasks_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -152,6 +153,16 @@ func TestUnsoundTasksAreRefusedWithTheirPlace(t *testing.T) {
 			if err := d.tryApply(document); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s\n got %v\nwant %s", document, err, want)
 			}
+		}
+	})
+}
+
+func TestLoneNoteMakesNoFileAndReadsLikeOtherOutput(t *testing.T) {
+	inVirtualTime(t, "tasks: {lone: {steps: {name: a, sql: note one}}, more: {steps: {name: a, sql: note one; print two; note three}}}", func(t *testing.T, d *daemon) {
+		lone := d.log(d.runTask("lone"))
+		files, _ := os.ReadDir(d.output)
+		if more := d.log(d.runTask("more")); lone != "== a\none\n" || len(files) > 0 || more != "== a\none\ntwo\nthree\n" {
+			t.Errorf("%q with files %v, and %q", lone, files, more)
 		}
 	})
 }

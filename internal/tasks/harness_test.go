@@ -238,6 +238,8 @@ func (s scripted) Run(ctx context.Context, call step.Call, out io.Writer) (value
 			}
 		case "print":
 			fmt.Fprintln(out, arg)
+		case "note":
+			step.Note(out, arg)
 		case "show":
 			fmt.Fprintf(out, "%s=%s\n", arg, call.Params[arg])
 		case "return":

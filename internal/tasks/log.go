@@ -136,6 +136,10 @@ func (s *Service) LogPart(ctx context.Context, p auth.Principal, run *Run, part 
 		}
 		run = &now
 	}
+	if result := part.Of(run); result.Note != "" && result.Attempts == part.Attempt {
+		_, err := fmt.Fprintln(w, result.Note)
+		return err
+	}
 	_, err := s.Output.Copy(w, part.key(run.ID))
 	return err
 }

@@ -51,6 +51,8 @@ type StepRun struct {
 	Status   Status `json:"status"`
 	Attempts int    `json:"attempts"`
 	Error    string `json:"error"`
+	// Note is the one short line that the step had to say, if it wrote no output.
+	Note string `json:"note,omitempty"`
 	// Reason says why the step was skipped.
 	Reason     string     `json:"reason,omitempty"`
 	StartedAt  *time.Time `json:"started_at,omitempty"`

@@ -20,7 +20,7 @@ import (
 
 // The defaults of Options.
 const (
-	DefaultMaxRuns = 256
+	DefaultMaxRuns = 1000
 	DefaultDrain   = 30 * time.Second
 )
 

@@ -3,6 +3,7 @@ package step
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -22,6 +23,16 @@ type Runner interface {
 	// Run makes one attempt, and returns only when the work has stopped. If
 	// call.WantValue is set, it returns the value that the step produced.
 	Run(ctx context.Context, call Call, output io.Writer) (value string, err error)
+}
+
+// Note writes a short line of the runner's own, such as a count of rows. If it
+// is all that a step has to say, it is kept in the history and spares it a file.
+func Note(output io.Writer, line string) {
+	if notes, ok := output.(interface{ Note(line string) }); ok {
+		notes.Note(line)
+	} else {
+		fmt.Fprintln(output, line)
+	}
 }
 
 // A Call is one attempt at a step. It can be serialised.

@@ -54,12 +54,11 @@ func (p *printer) Row(values [][]byte) {
 }
 
 func (p *printer) Count(rows int64) {
-	if rows == 1 {
-		p.rows = append(p.rows, "(1 row)\n"...)
+	if p.flush(); rows == 1 {
+		step.Note(p.out, "(1 row)")
 	} else {
-		p.rows = fmt.Appendf(p.rows, "(%d rows)\n", rows)
+		step.Note(p.out, fmt.Sprintf("(%d rows)", rows))
 	}
-	p.flush()
 }
 
 func (p *printer) flush() {

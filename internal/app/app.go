@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -85,6 +86,10 @@ func Open(ctx context.Context, c Config) (_ *App, err error) {
 			err = errors.Join(err, a.Close())
 		}
 	}()
+	// What a killed daemon had spilled is of no use to this one.
+	if err := errors.Join(os.RemoveAll(c.Dir.Spill()), os.MkdirAll(c.Dir.Spill(), 0o700)); err != nil {
+		return nil, err
+	}
 	// The address comes first, so that a start which fails for it has not used up the sign-in link.
 	if c.Listen != "" {
 		if a.listener, err = net.Listen("tcp", c.Listen); err != nil {
@@ -112,7 +117,7 @@ func (a *App) wire(id identity) {
 	a.SQL = &sqlhost.Service{
 		DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,
 		Engine: queryengine.New(queryengine.Options{
-			File: filepath.Join(a.Dir.Engine(), "local.duckdb"), SpillDir: filepath.Join(a.Dir.Engine(), "spill"), Version: a.Version,
+			File: filepath.Join(a.Dir.Engine(), "local.duckdb"), SpillDir: a.Dir.Spill(), Version: a.Version,
 		}),
 	}
 	a.Alerts = alerts.New(alerts.Options{DB: a.DB, Events: a.Events, Outbox: a.Outbox, Secrets: a.Secrets, Servers: a.Servers})

@@ -60,6 +60,9 @@ func (d Dir) Output() string { return d.join("output") }
 // Engine is the folder of the query engine's local tables and spill files.
 func (d Dir) Engine() string { return d.join("engine") }
 
+// Spill is the folder for rows that do not fit the engine's memory.
+func (d Dir) Spill() string { return filepath.Join(d.Engine(), "spill") }
+
 func (d Dir) join(name string) string { return filepath.Join(string(d), name) }
 
 // Allow refuses a path that leads into the data folder, by any link or spelling.

@@ -23,18 +23,22 @@ func (w *world) large(server, table string, rows int) {
 // databaseName matches the name that a test's database is given.
 var databaseName = regexp.MustCompile(`\bt(est)?_\w+`)
 
+func (w *world) wantPlans(file string) {
+	for _, c := range readCases(w, file) {
+		got := databaseName.ReplaceAllString(strings.TrimSpace(w.explain(c.script, false)), "db")
+		if got != c.want {
+			w.Errorf("%s\n----\n%s\n\nwant\n%s", c.script, got, c.want)
+		}
+	}
+}
+
 func TestServersAreSentWhatTheyCanRun(t *testing.T) {
 	w := newWorld(t, pg, maria, lite)
 	w.shop(maria, pg)
 	w.shop(lite, lite)
 	w.large(pg, "sales", 5000)
 	w.on(maria, "ANALYZE TABLE customers")
-	for _, c := range readCases(t, "plans.sql") {
-		got := databaseName.ReplaceAllString(strings.TrimSpace(w.explain(c.script, false)), "db")
-		if got != c.want {
-			t.Errorf("%s\n----\n%s\n\nwant\n%s", c.script, got, c.want)
-		}
-	}
+	w.wantPlans("plans.sql")
 	text := w.explain("SELECT s.id FROM maria...customers c JOIN pg...sales s ON s.customer = c.id WHERE c.country = 'de'", true)
 	if !strings.Contains(text, `WHERE t1."customer" IN (1, 2)`) || !strings.Contains(text, "Result: 100 rows") {
 		t.Errorf("the keys were not sent:\n%s", text)

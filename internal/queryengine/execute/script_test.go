@@ -11,7 +11,7 @@ import (
 // scriptCase is a paragraph of a file in testdata: a script, a line of dashes, and the rows and errors that it gives.
 type scriptCase struct{ script, want string }
 
-func readCases(t *testing.T, name string) (cases []scriptCase) {
+func readCases(t testing.TB, name string) (cases []scriptCase) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join("testdata", name))
 	if err != nil {
@@ -68,5 +68,23 @@ func TestAnswersDoNotDependOnWhereTheTablesAre(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestTheManualsExamplesGiveWhatTheySay(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/distributed-queries.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := newWorld(t, lite)
+	w.on(lite, "CREATE TABLE orders (id integer PRIMARY KEY, region text, amount integer)", "INSERT INTO orders VALUES (1, 'EU', 70), (2, 'EU', 50), (3, 'US', 20)")
+	examples := strings.Split(strings.ReplaceAll(string(page), "\r", ""), "```sql\n")[1:]
+	if len(examples) == 0 {
+		t.Fatal("the page has no examples")
+	}
+	for _, example := range examples {
+		script, rest, _ := strings.Cut(example, "-- gives: ")
+		want, _, _ := strings.Cut(rest, "\n")
+		w.want(strings.ReplaceAll(script, "sales...", lite+"..."), want)
 	}
 }

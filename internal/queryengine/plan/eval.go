@@ -134,10 +134,22 @@ func fold(e *Expr) *Expr {
 		return &bare
 	case e.Op == Not && e.Args[0].Op == Not:
 		return e.Args[0].Args[0]
-	case e.Op == Coalesce && e.Args[0].isConst() && !e.Args[0].isNull():
-		return constant(e.Args[0].Value, e.Type)
+	case e.Op == Coalesce:
+		return foldCoalesce(e)
 	}
 	return e
+}
+
+// foldCoalesce drops what follows a constant that is not NULL.
+func foldCoalesce(e *Expr) *Expr {
+	switch last := slices.IndexFunc(e.Args, func(arg *Expr) bool { return arg.isConst() && !arg.isNull() }); last {
+	case -1:
+		return e
+	case 0:
+		return constant(e.Args[0].Value, e.Type)
+	default:
+		return &Expr{Op: Coalesce, Type: e.Type, Args: e.Args[:last+1]}
+	}
 }
 
 func foldConnective(e *Expr) *Expr {

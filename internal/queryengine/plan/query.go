@@ -87,7 +87,11 @@ func (b *Binder) setOperation(outer *scope, op *tsql.SetOp) *relation {
 		left, right := union.Members[0], union.Members[1]
 		join := &Join{Kind: map[string]JoinKind{"INTERSECT": Semi, "EXCEPT": Anti}[op.Op], Left: left.Root, Right: right.Root}
 		for i, c := range union.Columns {
-			join.On = append(join.On, comparison(Same, ref(left.Columns[i]), ref(right.Columns[i]), c.Type.Collation))
+			op := "="
+			if left.Columns[i].Nullable && right.Columns[i].Nullable {
+				op = Same
+			}
+			join.On = append(join.On, comparison(op, ref(left.Columns[i]), ref(right.Columns[i]), c.Type.Collation))
 		}
 		union.Members = []*Query{{Root: join, Columns: left.Columns}}
 	}

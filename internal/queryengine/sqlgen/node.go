@@ -178,6 +178,12 @@ func (g *generator) join(n *plan.Join) *block {
 	if n.Lateral || n.Kind == plan.Full && g.dialect != sqlServer {
 		g.onlyLocal("a lateral or full join")
 	}
+	has := func(op string) bool {
+		return slices.ContainsFunc(n.On, func(e *plan.Expr) bool { return e.Name == op })
+	}
+	if has(plan.Same) && !has("=") && g.dialect == postgres {
+		refuse("a join that would compare every row with every other")
+	}
 	left := g.open(n, n.Left)
 	if !g.local() && (n.Kind == plan.Semi || n.Kind == plan.Anti) {
 		return g.exists(n, left)

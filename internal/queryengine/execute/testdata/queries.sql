@@ -385,3 +385,7 @@ GO
 SELECT a.n FROM evens a JOIN dbo.evens b ON a.n = b.n * 2
 ----
 4
+
+SELECT COALESCE(a, 7, b) FROM (VALUES (NULL, 1)) v(a, b) GROUP BY a
+----
+7

@@ -22,6 +22,7 @@ import (
 	"github.com/executive-sql/executive/internal/servers"
 	"github.com/executive-sql/executive/internal/sqlhost"
 	"github.com/executive-sql/executive/internal/tasks"
+	"github.com/executive-sql/executive/internal/tasks/step/copy"
 )
 
 // Services are what the API is a door to.
@@ -35,6 +36,7 @@ type Services struct {
 	Alerts  *alerts.Service
 	Outbox  *notify.Service
 	SQL     *sqlhost.Service
+	Copies  *copy.Runner
 
 	// URL is the daemon's address, as links give it.
 	URL     string
@@ -71,6 +73,7 @@ func New(services Services) http.Handler {
 	s.alertRoutes()
 	s.notificationRoutes()
 	s.queryRoutes()
+	s.copyRoutes()
 	s.tokenRoutes()
 	s.daemonRoutes()
 	s.mendSchemas()

@@ -21,6 +21,7 @@ import (
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/hooks"
 	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/pump"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/schedule"
 	"github.com/executive-sql/executive/internal/secret"
@@ -29,6 +30,7 @@ import (
 	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/tasks"
 	"github.com/executive-sql/executive/internal/tasks/output"
+	"github.com/executive-sql/executive/internal/tasks/step/copy"
 	"github.com/executive-sql/executive/web"
 )
 
@@ -63,6 +65,7 @@ type App struct {
 	Alerts  *alerts.Service
 	Outbox  *notify.Service
 	SQL     *sqlhost.Service
+	Copies  *copy.Runner
 	// Zone is the daemon's time zone.
 	Zone *time.Location
 	// Mux serves the doors. More may be added to it before Run.
@@ -120,6 +123,7 @@ func (a *App) wire(id identity) {
 			File: filepath.Join(a.Dir.Engine(), "local.duckdb"), SpillDir: a.Dir.Spill(), Version: a.Version,
 		}),
 	}
+	a.Copies = copy.New(pump.Host{Engine: a.SQL.Engine, Drivers: Drivers, Secrets: a.Secrets}, a.SQL.SessionOptions)
 	a.Alerts = alerts.New(alerts.Options{DB: a.DB, Events: a.Events, Outbox: a.Outbox, Secrets: a.Secrets, Servers: a.Servers})
 	a.Tasks = tasks.New(tasks.Options{
 		DB: a.DB, Events: a.Events, Output: output.New(a.Dir.Output(), 0), Secrets: a.Secrets,

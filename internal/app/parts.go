@@ -28,6 +28,7 @@ func (a *App) runners() map[step.Kind]step.Runner {
 		step.KindSQL:  queries,
 		step.KindExec: exec.New(a.Secrets),
 		step.KindHTTP: http.New(a.Secrets),
+		step.KindCopy: a.Copies,
 		step.KindMail: mail.New(a.Outbox, queries),
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-// Command is a program to run. Its standard input is empty.
+// Command is a program to run. Its standard input is empty unless InFile is set.
 type Command struct {
 	// Shell is text for the system's shell. Give either it or Argv.
 	Shell string
@@ -36,6 +36,8 @@ type Command struct {
 	// Stdout, if set, also receives standard output alone. The two streams then
 	// reach Output in the order in which they are read.
 	Stdout io.Writer
+	// InFile and OutFile, if set, are its standard input and output. Output then receives only standard error.
+	InFile, OutFile *os.File
 	// Grace is the time between asking processes to end and killing them; zero
 	// means DefaultGrace.
 	Grace time.Duration
@@ -139,6 +141,12 @@ func (c Command) launch(ctx context.Context, cmd *exec.Cmd) (*running, *streams,
 	if err != nil {
 		return nil, nil, err
 	}
+	if c.InFile != nil {
+		cmd.Stdin = c.InFile
+	}
+	if c.OutFile != nil {
+		cmd.Stdout = c.OutFile
+	}
 	running, err := start(cmd, c.Tag, streams)
 	streams.started()
 	if err != nil {
@@ -176,6 +184,14 @@ func BaseEnv() []string {
 		if passed[strings.ToUpper(name)] {
 			env = append(env, entry)
 		}
+	}
+	return env
+}
+
+// ParamEnv returns a task's parameters as environment variables.
+func ParamEnv(params map[string]string) (env []string) {
+	for name, value := range params {
+		env = append(env, "EXECUTIVE_PARAM_"+strings.ToUpper(name)+"="+value)
 	}
 	return env
 }

@@ -66,13 +66,18 @@ func (s *Service) TablesMayHaveChanged() { s.Engine.Forget() }
 
 // Session begins a session for a step, with the rights of its task's author.
 func (s *Service) Session(call step.Call, output io.Writer) *queryengine.Session {
+	return s.Engine.NewSession(s.SessionOptions(call, output))
+}
+
+// SessionOptions returns what a step's session can reach.
+func (s *Service) SessionOptions(call step.Call, output io.Writer) queryengine.SessionOptions {
 	h := &host{Service: s, call: call, output: output}
-	return s.Engine.NewSession(queryengine.SessionOptions{
+	return queryengine.SessionOptions{
 		Host:   queryengine.Host{Servers: h, Links: h, Events: h, Actions: h, Catalog: h, State: h},
 		User:   call.Author.Name,
 		Label:  connector.Label{Run: call.Tag, Task: call.TaskName, Step: call.Step},
 		Params: call.Params,
-	})
+	}
 }
 
 // Source returns the server of a step.

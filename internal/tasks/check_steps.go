@@ -57,7 +57,7 @@ func (s *Service) checkWork(c *definition.Check, spec *Step, params []string) {
 	kinds := spec.Kinds()
 	switch {
 	case len(kinds) == 0:
-		c.Errorf("a step needs one of sql, exec, http, mail and task")
+		c.Errorf("a step needs one of sql, exec, http, copy, mail and task")
 		return
 	case len(kinds) > 1:
 		c.At(string(kinds[1])).Errorf("a step has one kind, and this has both %s and %s", kinds[0], kinds[1])

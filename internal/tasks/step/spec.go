@@ -5,6 +5,7 @@ import (
 	"regexp"
 
 	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/pump/copyspec"
 	"github.com/executive-sql/executive/internal/secret"
 )
 
@@ -16,6 +17,7 @@ const (
 	KindSQL  Kind = "sql"
 	KindExec Kind = "exec"
 	KindHTTP Kind = "http"
+	KindCopy Kind = "copy"
 	KindMail Kind = "mail"
 	KindTask Kind = "task"
 )
@@ -31,9 +33,10 @@ type Spec struct {
 	Dir  string   `json:"dir,omitempty"`
 	Env  Settings `json:"env,omitempty"`
 
-	HTTP *Request `json:"http,omitempty"`
-	Mail *Mail    `json:"mail,omitempty"`
-	Task *Subtask `json:"task,omitempty"`
+	HTTP *Request       `json:"http,omitempty"`
+	Copy *copyspec.Copy `json:"copy,omitempty"`
+	Mail *Mail          `json:"mail,omitempty"`
+	Task *Subtask       `json:"task,omitempty"`
 }
 
 // Kinds returns the kinds whose key is written.
@@ -43,7 +46,7 @@ func (s Spec) Kinds() (kinds []Kind) {
 		written bool
 	}{
 		{KindSQL, s.SQL != ""}, {KindExec, s.Exec != nil}, {KindHTTP, s.HTTP != nil},
-		{KindMail, s.Mail != nil}, {KindTask, s.Task != nil},
+		{KindCopy, s.Copy != nil}, {KindMail, s.Mail != nil}, {KindTask, s.Task != nil},
 	} {
 		if k.written {
 			kinds = append(kinds, k.kind)

@@ -74,9 +74,7 @@ func (r *Runner) environment(call step.Call) ([]string, error) {
 	for name, value := range own {
 		env = append(env, name+"="+value)
 	}
-	for name, value := range call.Params {
-		env = append(env, "EXECUTIVE_PARAM_"+strings.ToUpper(name)+"="+value)
-	}
+	env = append(env, process.ParamEnv(call.Params)...)
 	return append(env,
 		"EXECUTIVE_TASK="+call.TaskName,
 		"EXECUTIVE_STEP="+call.Step,

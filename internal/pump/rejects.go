@@ -1,0 +1,176 @@
+package pump
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/executive-sql/executive/internal/queryengine/format"
+	"github.com/executive-sql/executive/internal/queryengine/types"
+)
+
+// rejects writes the rows that did not fit to a file, as text, each followed by its place and the reason.
+// Rows come both from the goroutine that reads and from the one that writes.
+type rejects struct {
+	columns []types.Column
+	// places holds, for each field, the column that takes it.
+	places []int
+	limit  int64
+	whole  func() error
+
+	rows chan []types.Value
+	// done is closed when the file is whole, or has failed with err.
+	done chan struct{}
+	err  error
+	stop context.CancelFunc
+	// ended is closed to discard the file.
+	ended <-chan struct{}
+
+	mu sync.Mutex
+	// count includes unread, the rows that were rejected as they were read.
+	count, unread int64
+}
+
+// The columns that follow a rejected row's own.
+var rejectColumns = []string{"reject_row", "reject_column", "reject_reason"}
+
+func (j *job) newRejects(ctx context.Context, fields []field) *rejects {
+	r := &rejects{limit: int64(j.spec.MaxRejects), whole: j.RejectsWritten, rows: make(chan []types.Value, 64), done: make(chan struct{})}
+	names := namesOf(j.source.columns)
+	for _, f := range fields {
+		if !slices.Contains(names, f.origin) {
+			names = append(names, f.origin)
+		}
+		r.places = append(r.places, slices.Index(names, f.origin))
+	}
+	for _, name := range rejectColumns {
+		for slices.Contains(names, name) { // the source may be a rejects file that was put right
+			name += "_"
+		}
+		names = append(names, name)
+	}
+	for _, name := range names {
+		r.columns = append(r.columns, types.Column{Name: name, Type: types.Of(types.NVarChar), Nullable: true})
+	}
+	// An incremental copy never reads a row again, so it must not overwrite its only trace.
+	path, mode, options := j.spec.Rejects, format.Replace, format.Options{}
+	if j.spec.Watermark != "" {
+		mode = format.Append
+	}
+	if _, kind := format.Split(path); kind == "" {
+		options.Format = format.CSV
+	}
+	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	r.ended = ctx.Done()
+	go func() {
+		defer close(r.done)
+		_, err := format.Write(ctx, path, r, options, mode)
+		r.err = at("rejects", err)
+	}()
+	return r
+}
+
+// addUnread takes a row that a file could not give.
+func (r *rejects) addUnread(bad *format.BadRow) error {
+	own := len(r.columns) - len(rejectColumns)
+	values, reason := make([]types.Value, own), bad.Err.Error()
+	for i, text := range bad.Fields[:min(own, len(bad.Fields))] {
+		if text != "" {
+			values[i] = validText(text)
+		}
+	}
+	if len(bad.Fields) > own {
+		reason += fmt.Sprintf("; it goes on with %q", bad.Fields[own:])
+	}
+	r.mu.Lock()
+	r.unread++
+	r.mu.Unlock()
+	return r.add(values, bad.Line, bad.Column, reason)
+}
+
+// addUnwritten takes a row that the destination refused.
+func (r *rejects) addUnwritten(row []types.Value, line int64, column string, reason error) error {
+	values := make([]types.Value, len(r.columns)-len(rejectColumns))
+	for i, value := range row {
+		if !value.IsNull() {
+			values[r.places[i]] = validText(value.String())
+		}
+	}
+	return r.add(values, line, column, reason.Error())
+}
+
+func (r *rejects) add(values []types.Value, line int64, column, reason string) error {
+	r.mu.Lock()
+	r.count++
+	tooMany := r.limit > 0 && r.count > r.limit
+	r.mu.Unlock()
+	if tooMany {
+		return fmt.Errorf("more than %d rows were rejected, the last at %d: %s", r.limit, line, reason)
+	}
+	select {
+	case r.rows <- append(values, types.NewText(fmt.Sprint(line)), types.NewText(column), validText(reason)):
+		return nil
+	case <-r.done:
+		return r.err
+	}
+}
+
+func validText(text string) types.Value { return types.NewText(string([]rune(text))) }
+
+// finish puts the file in place. It comes before the commit, so that a crash between the two loses no row.
+func (r *rejects) finish() error {
+	if r == nil {
+		return nil
+	}
+	close(r.rows)
+	if <-r.done; r.err != nil || r.whole == nil {
+		return r.err
+	}
+	return r.whole()
+}
+
+// abandon discards a file that has not been finished.
+func (r *rejects) abandon() {
+	if r != nil {
+		r.stop()
+		<-r.done
+	}
+}
+
+func (r *rejects) Columns() []types.Column { return r.columns }
+
+func (r *rejects) Read(b *types.Batch) error {
+	for b.Reset(); !b.Full(); {
+		select {
+		case <-r.ended:
+			return context.Canceled
+		case row, more := <-r.rows:
+			if !more && b.Rows == 0 {
+				return io.EOF
+			} else if !more {
+				return nil
+			}
+			b.AppendRow(row...)
+		}
+	}
+	return nil
+}
+
+func (r *rejects) Close() error { return nil }
+
+// endingRejects finishes the rejects file when the rows end, before a file of those rows is put in place.
+type endingRejects struct {
+	*stream
+	rejects *rejects
+}
+
+func (e *endingRejects) Read(b *types.Batch) error {
+	err := e.stream.Read(b)
+	if isEnd(err) {
+		err, e.rejects = cmp.Or(e.rejects.finish(), err), nil
+	}
+	return err
+}

@@ -50,8 +50,10 @@ func openBrowser(t *testing.T) *browser {
 			if err != nil {
 				return
 			}
-			// The browser also notes each refusal that a page goes on to show.
-			if (message.Type == "error" || message.Type == chromedp.ConsoleException) && !strings.Contains(message.URL, "/do/") {
+			// The browser also notes refusals and lost connections, which a page goes on to show.
+			shown := strings.HasPrefix(message.Text, "Failed to load") &&
+				(strings.Contains(message.URL, "/do/") || strings.HasSuffix(message.URL, "/live") || strings.Contains(message.Text, "net::"))
+			if (message.Type == "error" || message.Type == chromedp.ConsoleException) && !shown {
 				t.Errorf("on the console: %+v", message)
 			}
 		}

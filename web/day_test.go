@@ -118,4 +118,7 @@ func TestAFirstDayNeedsNoCommandLine(t *testing.T) {
 	b.see(".grid", "9007199254740993")
 	b.press("Save as task")
 	b.until(`document.getElementsByName("field.steps/0/sql")[0].value.includes("bigint")`)
+
+	d.Stop()
+	b.until(`document.getElementById("offline").checkVisibility()`)
 }

@@ -25,8 +25,8 @@ func taskForm(d draft) []group {
 	groups := []group{{title: "Task", fields: []field{
 		descriptionField,
 		{path: "notify/failure", label: "On failure, tell", kind: listField, suggests: "operators", hint: "Operators, with commas between"},
-	}, more: []field{
 		{path: "params", label: "Parameters", kind: mapField, hint: "With their defaults, as in region: EU, days: 7"},
+	}, more: []field{
 		{path: "timeout", label: "Timeout", hint: "Such as 2h"},
 		{path: "notify/success", label: "On success, tell", kind: listField, suggests: "operators"},
 	}}, when}

@@ -129,7 +129,7 @@ func (d *Dashboard) operatorsPage(r request) (page, error) {
 		return page{}, err
 	}
 	return d.list(r, listing{
-		section: "operators", columns: []string{"~", "Latest message"},
+		section: "operators", columns: []string{"~", "Latest"},
 		about: "An operator is a person or team that tasks and alerts can tell, by mail, Slack, PagerDuty, Teams or webhook.",
 	}, func(row *listed) error {
 		row.summary = summarize(row.Spec, "email", "pager", "slack", "pagerduty", "teams", "webhook")
@@ -145,7 +145,7 @@ func (d *Dashboard) channelsPage(r request) (page, error) {
 		return page{}, err
 	}
 	return d.list(r, listing{
-		section: "channels", columns: []string{"Latest message"},
+		section: "channels", columns: []string{"Latest"},
 		about: "A channel is a mail or Slack account that messages leave through. To try one, send a test to an operator.",
 	}, func(row *listed) error {
 		row.summary = summarize(row.Spec, "type", "host", "port", "from", "fallback")

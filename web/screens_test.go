@@ -53,10 +53,23 @@ func TestEveryScreenOfTheDemoFitsItsWindow(t *testing.T) {
 		{"operators", "/operators", "td"}, {"channels", "/channels", "td"}, {"deliveries", "/deliveries", "td"},
 		{"servers", "/servers", "td"}, {"sql", "/sql", "#tables details"}, {"inbox", "/inbox", "article"},
 		{"designer", "/edit/tasks?name=close-month", "#flow"}, {"task", "/tasks/post-reports", "td"}, {"sign-in", "/sign-in", "form"},
+		{"start", "/tasks/close-month", "td"}, {"yaml", "/edit/tasks?name=fetch-rates", "#flow"},
 	} {
 		b.open(d.URL + screen.path)
 		b.until("document.querySelector(%s)", screen.awaited)
-		if screen.name == "sql" {
+		switch screen.name {
+		case "start":
+			b.press("Start…")
+		case "yaml":
+			b.press("YAML")
+			b.write("yaml", "schedules: every 5m # often\nsteps:\n  - name: load\n    sql: PRINT 1\n    retrys: 2\n    on_failure: goto tidy\n  - {name: tidy, sql: PRINT 2}")
+			b.until(`document.querySelector(".code .wrong")`)
+			if err := d.Tasks.SetEnabled(ctx, apptest.Admin, "fetch-rates", false); err != nil {
+				t.Fatal(err)
+			}
+			b.press("Save")
+			b.see("#conflict", "changed meanwhile")
+		case "sql":
 			b.write("sql", "-- Who has spent what\nSELECT r.id, r.purpose, p.amount\nFROM expenses...reports AS r\nJOIN budget...postings AS p ON p.report_id = r.id")
 			b.press("budgets")
 			b.press("Run")

@@ -48,6 +48,7 @@ tasks:
         sql: |
           DECLARE @department nvarchar(50), @excess int;
 
+          -- Of the departments with a new report, the one that is furthest over.
           SELECT TOP 1 @department = b.department, @excess = SUM(p.amount) - b.amount
           FROM budget...budgets AS b
           JOIN budget...postings AS p ON p.department = b.department

@@ -8,6 +8,9 @@ const hiddenEvery = 30_000;
 
 let fetching = false;
 let stale = false;
+/** Before this time, changes wait: a page that is slow to make, such as a search, must not keep the daemon busy. */
+let restedAt = 0;
+let resting = 0;
 
 /** Fetches the page again, one request at a time. */
 export async function refresh() {
@@ -17,7 +20,9 @@ export async function refresh() {
   try {
     while (stale) {
       stale = false;
+      const began = performance.now();
       await fetchPage();
+      restedAt = performance.now() + Math.min(3 * (performance.now() - began), 10_000);
     }
     showOffline(false);
   } catch {
@@ -65,7 +70,11 @@ export function keepLive() {
     source = new EventSource("/live");
     source.addEventListener("changed", () => {
       lookAgainIn(lostAfter);
-      refresh();
+      clearTimeout(resting);
+      resting = setTimeout(function whenRested() {
+        if (fetching || performance.now() < restedAt) resting = setTimeout(whenRested, 100);
+        else refresh();
+      });
     });
     source.addEventListener("error", () => {
       source?.close();

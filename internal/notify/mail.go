@@ -11,6 +11,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/queryengine/format"
 	"github.com/executive-sql/executive/internal/store"
 )
 
@@ -29,7 +30,7 @@ type Mail struct {
 	HTML       bool   `json:"html,omitempty"`       // Body is HTML
 	Importance string `json:"importance,omitempty"` // low, normal or high
 
-	// Table is a query's result. It follows the body, unless AttachAs names a CSV file for it.
+	// Table is a query's result. It follows the body, unless AttachAs names a CSV file or a workbook for it.
 	Table    *Table `json:"table,omitempty"`
 	AttachAs string `json:"-"`
 	// SkipEmpty sends nothing when Table has no rows.
@@ -68,6 +69,10 @@ func (s *Service) SendMail(ctx context.Context, p auth.Principal, mail Mail) ([]
 	if err := p.Require(auth.Operator, "send mail"); err != nil {
 		return nil, err
 	}
+	// A workbook takes a while to make, and the store has one writer.
+	if err := mail.placeTable(); err != nil {
+		return nil, err
+	}
 	return store.Write(ctx, s.db, func(tx *store.Tx) ([]uint64, error) { return s.EnqueueMail(tx, mail) })
 }
 
@@ -85,7 +90,10 @@ func (s *Service) EnqueueMail(tx *store.Tx, mail Mail) ([]uint64, error) {
 	if !slices.Contains([]string{"", "low", "normal", "high"}, mail.Importance) {
 		return nil, fault.Invalid.Errorf("importance %q is not low, normal or high", mail.Importance)
 	}
-	if mail.placeTable(); mail.size() > MaxMailSize {
+	if err := mail.placeTable(); err != nil {
+		return nil, err
+	}
+	if mail.size() > MaxMailSize {
 		return nil, fault.Invalid.Errorf("the mail has %d MB, and the limit is %d MB", mail.size()>>20+1, MaxMailSize>>20)
 	}
 	title := cmp.Or(mail.Subject, mail.Task, "Message from Executive")
@@ -151,15 +159,35 @@ func recipients(tx *store.Tx, name string) (to []Address, _ error) {
 }
 
 // placeTable turns the table into an attachment where that was asked for, or it is too long to read in the body.
-func (m *Mail) placeTable() {
+func (m *Mail) placeTable() error {
 	t := m.Table
-	if t == nil || (m.AttachAs == "" && len(t.Rows) <= maxBodyRows) {
-		return
+	if t == nil || (m.AttachAs == "" && len(t.Rows) <= maxBodyRows) || (m.SkipEmpty && len(t.Rows) == 0) {
+		return nil
 	}
-	m.Attachments = append(slices.Clip(m.Attachments), Attachment{cmp.Or(m.AttachAs, "result.csv"), t.CSV()})
+	name := cmp.Or(m.AttachAs, "result.csv")
+	data, err := t.file(name)
+	if err != nil {
+		return fault.Invalid.Errorf("attachment %s: %w", name, err)
+	}
+	m.Attachments = append(slices.Clip(m.Attachments), Attachment{name, data})
 	if m.Table = nil; m.AttachAs == "" {
 		m.Table = &Table{Columns: t.Columns, Rows: t.Rows[:maxBodyRows], More: len(t.Rows) - maxBodyRows}
 	}
+	return nil
+}
+
+// file returns the table as a workbook if it is named as one, and otherwise as CSV.
+func (t Table) file(name string) ([]byte, error) {
+	if _, kind := format.Split(name); kind != format.Excel {
+		return t.CSV(), nil
+	}
+	rows, err := format.Infer(t.Columns, t.Rows)
+	if err != nil {
+		return nil, err
+	}
+	var workbook bytes.Buffer
+	_, err = format.Encode(context.Background(), &workbook, name, rows, format.Options{})
+	return workbook.Bytes(), err
 }
 
 func (m *Mail) size() int {

@@ -1,10 +1,13 @@
 package notify_test
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/notify"
@@ -13,6 +16,26 @@ import (
 func TestAMailedCSVHoldsNoFormula(t *testing.T) {
 	table := notify.Table{Columns: []string{"=a", "b"}, Rows: [][]string{{"=1+1", "-5.25"}, {"-1+1", "@x"}, {" +1", "a,\"b\""}, {"", "é"}}}
 	want(t, "file", []string{string(table.CSV())}, "\ufeff'=a,b\r\n'=1+1,-5.25\r\n'-1+1,'@x\r\n' +1,\"a,\"\"b\"\"\"\r\n,é\r\n")
+}
+
+func TestAnAttachmentNamedAsAWorkbookIsOne(t *testing.T) {
+	inWorld(t, team, func(t *testing.T, w *world) {
+		table := &notify.Table{Columns: []string{"a", "n", "zip"}, Rows: [][]string{{"=1+1", "-5.25", "007"}}}
+		if _, err := w.SendMail(t.Context(), auth.System, notify.Mail{To: []string{"dba"}, Table: table, AttachAs: "x.xlsx"}); err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		book, err := excelize.OpenReader(bytes.NewReader(w.arrived.All()[0].Mail.Attachments[0].Data))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer book.Close()
+		rows, _ := book.GetRows("Sheet1")
+		want(t, "row", rows[1], "=1+1", "-5.25", "007")
+		text, _ := book.GetCellType("Sheet1", "A2")
+		number, _ := book.GetCellType("Sheet1", "B2")
+		want(t, "types", []excelize.CellType{text, number}, excelize.CellTypeInlineString, excelize.CellTypeUnset)
+	})
 }
 
 func TestAWrongReportIsRefusedAndAnEmptyOneIsSkipped(t *testing.T) {

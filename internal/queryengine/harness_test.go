@@ -10,6 +10,9 @@ import (
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/connector/access"
+	"github.com/executive-sql/executive/internal/queryengine/connector/example"
+	"github.com/executive-sql/executive/internal/queryengine/connector/files"
 	"github.com/executive-sql/executive/internal/queryengine/connector/mysql"
 	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
 	"github.com/executive-sql/executive/internal/queryengine/connector/sqlite"
@@ -32,7 +35,7 @@ type bench struct {
 func newBench(t *testing.T) *bench {
 	b := &bench{
 		T: t, engine: queryengine.New(queryengine.Options{ServerName: "here"}), refuse: "missing",
-		servers: standalone.New(connector.Drivers{postgres.Driver, mysql.Driver, sqlite.Driver}),
+		servers: standalone.New(connector.Drivers{postgres.Driver, mysql.Driver, sqlite.Driver, files.Driver, access.Driver, example.Driver}),
 	}
 	t.Cleanup(func() { b.must(errors.Join(b.engine.Close(), b.servers.Close())) })
 	b.session = b.newSession(nil)

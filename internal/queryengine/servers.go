@@ -12,6 +12,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/execute"
+	"github.com/executive-sql/executive/internal/queryengine/format"
 	"github.com/executive-sql/executive/internal/queryengine/oledb"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
@@ -60,9 +61,11 @@ func adHocAddress(source tsql.TableSource) (address oledb.Address, table connect
 	case *tsql.OpenRowset:
 		switch whole := o.Query == "" && o.Object == nil; {
 		case o.Provider == "BULK":
-			return address, table, types.Errorf(notSupported, "OPENROWSET(BULK …) is not supported. Read a file with OPENROWSET('file', 'PATH').")
-		case whole && strings.EqualFold(o.Provider, "file"):
-			return oledb.Address{URL: oledb.FileURL("files", filepath.Dir(o.Source))}, connector.Name{Table: filepath.Base(o.Source)}, nil
+			address, err = oledb.Bulk(o.Source, bulkSettings(o))
+			return address, connector.Name{Table: filepath.Base(o.Source)}, err
+		case strings.EqualFold(o.Provider, "file"):
+			address, path := oledb.File(o.Source)
+			return address, connector.Name{Table: filepath.Base(path)}, nil
 		case whole:
 			return address, table, types.Errorf(102, "OPENROWSET needs a query or a table as its third argument.")
 		}
@@ -70,6 +73,17 @@ func adHocAddress(source tsql.TableSource) (address oledb.Address, table connect
 	}
 	address, err = oledb.Resolve(link)
 	return address, table, err
+}
+
+// bulkSettings returns a file's options. As in SQL Server, a file is text whatever it is called, unless the name says otherwise.
+func bulkSettings(o *tsql.OpenRowset) (settings []oledb.Setting) {
+	if _, known := format.Split(o.Source); known == "" && !slices.ContainsFunc(o.Options, func(h tsql.Hint) bool { return h.Name == "WIDTHS" }) {
+		settings = append(settings, oledb.Setting{Name: "FORMAT", Value: format.CSV})
+	}
+	for _, option := range o.Options {
+		settings = append(settings, oledb.Setting{Name: option.Name, Value: option.Value})
+	}
+	return settings
 }
 
 // links returns the means to change linked servers, which no transaction can cover.

@@ -30,7 +30,7 @@ func (s *Session) do(ctx context.Context, statement tsql.Statement) error {
 	case *tsql.DeclareTable:
 		_, err = s.data.Run(ctx, st, s.out)
 		return err
-	case *tsql.Query, *tsql.Insert, *tsql.Update, *tsql.Delete, *tsql.Merge:
+	case *tsql.Query, *tsql.Insert, *tsql.BulkInsert, *tsql.Update, *tsql.Delete, *tsql.Merge:
 		err = s.handleRows(ctx, st)
 	default:
 		err = s.command(ctx, st)

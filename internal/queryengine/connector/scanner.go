@@ -30,3 +30,12 @@ func (WithoutSQL) Describe(context.Context, Statement) ([]Column, error) { retur
 
 // Query returns ErrNoSQL.
 func (WithoutSQL) Query(context.Context, Statement) (Rows, error) { return nil, ErrNoSQL }
+
+// Pick returns the row that holds, of some values by name, those of the given columns. A missing one is NULL.
+func Pick(values map[string]types.Value, columns []types.Column) []types.Value {
+	row := make([]types.Value, len(columns))
+	for i, c := range columns {
+		row[i] = values[c.Name]
+	}
+	return row
+}

@@ -65,6 +65,8 @@ func (s *Session) Run(ctx context.Context, written tsql.Statement, sink Sink) (r
 			rows, err = st.runSelect(written, sink)
 		case *tsql.Insert, *tsql.Update, *tsql.Delete, *tsql.Merge:
 			rows, err = st.runChange(written, nil, sink)
+		case *tsql.BulkInsert:
+			rows, err = st.runBulk(written, sink)
 		default:
 			err = st.writing(func() error { return st.define(written) })
 		}

@@ -16,6 +16,9 @@ import (
 
 // statement is one attempt at a statement. It is the binder's catalog.
 type statement struct {
+	// homes holds the servers of the tables that Inner has met.
+	homes map[*tsql.Table]Server
+
 	*Session
 	ctx      context.Context
 	settings Settings
@@ -102,7 +105,7 @@ func (st *statement) address(source tsql.TableSource) (server Server, name conne
 	object := &tsql.Name{}
 	switch source := source.(type) {
 	case *tsql.Table:
-		if object = &source.Name; object.Server != "" {
+		if object, server = &source.Name, st.homes[source]; object.Server != "" && server.Source == nil {
 			server, err = st.env.Server(st.ctx, object.Server)
 		}
 	case *tsql.OpenQuery:

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -142,7 +143,7 @@ type meddler struct {
 }
 
 func (m meddler) Read(*types.Batch) error {
-	return errors.Join(os.WriteFile(m.path, []byte("a\n1\n2\n"), 0o600), io.EOF)
+	return cmp.Or(os.WriteFile(m.path, []byte("a\n1\n2\n"), 0o600), io.EOF)
 }
 
 func TestAppendDoesNotUndoAnotherWriter(t *testing.T) {

@@ -56,7 +56,7 @@ func Resolve(l Link) (Address, error) {
 	if scheme == "odbc" {
 		return l.odbc(keys), nil
 	}
-	l.DataSource = cmp.Or(keys.get("server", "data source", "address", "addr", "host", "servername", "dbq"), l.DataSource)
+	l.DataSource = cmp.Or(keys.get("server", "data source", "address", "addr", "host", "servername", "dbq", "defaultdir"), l.DataSource)
 	l.Catalog = cmp.Or(l.Catalog, keys.get("database", "initial catalog"))
 	local := scheme == "sqlite" || scheme == "access" || scheme == "files"
 	if local {
@@ -64,6 +64,10 @@ func Resolve(l Link) (Address, error) {
 	}
 	if l.DataSource == "" {
 		return Address{}, errors.New("no data source is named")
+	}
+	if scheme == "files" {
+		options, err := keys.fileOptions()
+		return filesAt(l.DataSource, options), err
 	}
 	if local {
 		return Address{URL: FileURL(scheme, l.DataSource)}, nil

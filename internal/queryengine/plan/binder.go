@@ -18,6 +18,8 @@ type Catalog interface {
 	// Writable is Resolve for one that the statement changes. Of a pass-through query it
 	// returns the table behind it, with the names of the columns that the query shows.
 	Writable(source tsql.TableSource) (*Table, []string, error)
+	// Inner returns the query of an OpenQuery or OpenRowset whose source cannot run it, or else nil.
+	Inner(source tsql.TableSource) (*tsql.Query, error)
 	// Confirm fails if the table has gained or lost a column since it was described.
 	Confirm(table *Table) error
 	// View returns nil if there is none of that name.

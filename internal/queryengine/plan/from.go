@@ -81,7 +81,7 @@ func (b *Binder) source(outer *scope, source tsql.TableSource) *relation {
 	case *tsql.Unpivot:
 		r = b.unpivot(outer, source)
 	default:
-		r = b.stored(source)
+		r = b.opened(source)
 	}
 	alias := aliasOf(source)
 	if _, derived := source.(*tsql.Derived); derived || alias.Columns != nil {
@@ -94,6 +94,20 @@ func (b *Binder) source(outer *scope, source tsql.TableSource) *relation {
 		b.written = r
 	}
 	return r
+}
+
+// opened binds OPENQUERY, OPENROWSET and OPENDATASOURCE.
+func (b *Binder) opened(source tsql.TableSource) *relation {
+	inner, err := b.catalog.Inner(source)
+	check(source, err)
+	if inner == nil || source == b.target {
+		return b.stored(source)
+	}
+	outer := b.ctes
+	b.ctes = nil
+	defer func() { b.ctes = outer }()
+	r := b.query(nil, inner)
+	return &relation{names: r.names, columns: r.columns, node: r.node}
 }
 
 func aliasOf(source tsql.TableSource) tsql.Alias {

@@ -21,6 +21,13 @@ type Insert struct {
 	Options       []Hint
 }
 
+// BulkInsert is BULK INSERT. Its File is what OPENROWSET(BULK …) with the same path and options would be.
+type BulkInsert struct {
+	Pos
+	Table *Table
+	File  *OpenRowset
+}
+
 // Update is UPDATE. Target may be an alias that From defines.
 type Update struct {
 	Pos
@@ -239,6 +246,7 @@ type Drop struct {
 }
 
 func (*Query) statement()           {}
+func (*BulkInsert) statement()      {}
 func (*Insert) statement()          {}
 func (*Update) statement()          {}
 func (*Delete) statement()          {}

@@ -70,6 +70,8 @@ func (p *parser) statement() Statement {
 		return p.define(false)
 	case "DROP":
 		return p.drop()
+	case "BULK":
+		return p.bulkInsert()
 	case "TRUNCATE":
 		p.expect("TRUNCATE", "TABLE")
 		return &Truncate{Pos: at, Table: p.name()}

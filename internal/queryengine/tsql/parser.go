@@ -278,8 +278,13 @@ func (p *parser) variable() string {
 	return p.take().text
 }
 
+// atString also takes "text" for a string, whatever QUOTED_IDENTIFIER says, for the places where no name can stand.
+func (p *parser) atString() bool {
+	return p.tok.isString() || p.tok.kind != tokEnd && p.lexer.src[p.tok.offset] == '"'
+}
+
 func (p *parser) stringConstant() string {
-	if !p.tok.isString() {
+	if !p.atString() {
 		p.expected("a string")
 	}
 	return p.take().text

@@ -103,7 +103,7 @@ type Mail struct {
 	Channel string   `json:"channel,omitempty"`
 	// Query runs on the step's server, or without one on the built-in engine.
 	Query string `json:"query,omitempty"`
-	// Attach is the name of a CSV file that takes the rows in place of the body.
+	// Attach is the name of a CSV file or .xlsx workbook that takes the rows in place of the body.
 	Attach string `json:"attach,omitempty"`
 	// SendEmpty sends the mail even when the query has no rows.
 	SendEmpty bool `json:"send_empty,omitempty"`

@@ -40,22 +40,11 @@ func Open(config connector.Config) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	path := u.Path
-	if u.Opaque != "" {
-		if path, err = url.PathUnescape(u.Opaque); err != nil {
-			return nil, err
-		}
-	}
-	if u.Host != "" || u.User != nil || path == "" || strings.Contains(path, ":memory:") || strings.Contains(path, "\x00") {
+	path, ok := session.LocalPath(u)
+	if !ok || u.User != nil || strings.Contains(path, ":memory:") {
 		return nil, errors.New("a SQLite URL names a file: write sqlite:///absolute/path.db, or sqlite:relative/path.db")
 	}
-	if filepath.VolumeName(path[1:]) != "" {
-		path = path[1:]
-	}
-	s := &Source{config: config}
-	if s.path, err = filepath.Abs(filepath.FromSlash(path)); err != nil {
-		return nil, err
-	}
+	s := &Source{config: config, path: path}
 	if s.options, err = session.ParseOptions(u, []string{"mode", "foreign_keys"}); err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func Sniff(head []byte, d Dialect, fallback string) (_ Dialect, hasSepLine bool)
 	for _, delimiter := range candidates {
 		trial := Dialect{Delimiter: delimiter, Quote: d.Quote}
 		f := measure(head, trial)
-		if trial.Spaced = f.spaced; f.spaced {
+		if trial.Spaced = f.spaced && len(candidates) > 1; trial.Spaced {
 			f = measure(head, trial)
 		}
 		if f.fields > 1 && cmp.Or(f.rows-best.rows, f.fields-best.fields) > 0 {

@@ -24,6 +24,9 @@ import (
 
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/connector/access"
+	"github.com/executive-sql/executive/internal/queryengine/connector/files"
+	"github.com/executive-sql/executive/internal/queryengine/connector/imap"
 	"github.com/executive-sql/executive/internal/queryengine/connector/mssql"
 	"github.com/executive-sql/executive/internal/queryengine/connector/mysql"
 	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
@@ -61,7 +64,7 @@ type Connector struct {
 func NewConnector(config Config) *Connector {
 	c := &Connector{
 		engine:    queryengine.New(queryengine.Options{File: config.File, MemoryLimit: config.MemoryLimit}),
-		host:      standalone.New(connector.Drivers{mssql.Driver, postgres.Driver, mysql.Driver, sqlite.Driver}),
+		host:      standalone.New(connector.Drivers{mssql.Driver, postgres.Driver, mysql.Driver, sqlite.Driver, files.Driver, access.Driver, imap.Driver}),
 		onMessage: config.OnMessage,
 	}
 	for name, address := range config.Servers {

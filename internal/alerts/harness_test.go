@@ -130,7 +130,7 @@ func (d *daemon) start() {
 
 // crash restarts the daemon, after a while, on the store as it is at this instant.
 func (d *daemon) crash(down time.Duration) {
-	copied := storetest.Copy(d.t, d.db)
+	copied := storetest.Load(d.t, storetest.Save(d.t, d.db))
 	d.stop()
 	time.Sleep(down)
 	d.db = copied

@@ -86,7 +86,7 @@ func (d *daemon) stayDownFor(span time.Duration) {
 
 // crash restarts the daemon on a copy of the store as it is at this instant.
 func (d *daemon) crash() {
-	copied := storetest.Copy(d.t, d.db)
+	copied := storetest.Load(d.t, storetest.Save(d.t, d.db))
 	d.Interrupt()
 	d.stop()
 	d.db, d.reports = copied, nil

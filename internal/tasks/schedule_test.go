@@ -12,6 +12,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/store/storetest"
 	"github.com/executive-sql/executive/internal/tasks"
 )
 
@@ -216,4 +217,25 @@ tasks:
 			t.Error("the monthly run is gone")
 		}
 	})
+}
+
+// Virtual time begins anew in each bubble, which sets the clock back.
+func TestClockSetBackRunsNothingTwiceAndDropsNothing(t *testing.T) {
+	for ahead, want := range map[time.Duration][]string{
+		time.Hour:           {"01:00:00 succeeded", "02:00:00 succeeded"},
+		30 * 24 * time.Hour: {"01:00:00 missed×719", "00:00:00 succeeded", "01:00:00 succeeded", "02:00:00 succeeded"},
+	} {
+		var saved []byte
+		inVirtualTime(t, task(`schedules: "0 * * * *", steps: {sql: ok}`), func(t *testing.T, d *daemon) {
+			d.stayDownFor(ahead)
+			saved = storetest.Save(t, d.db)
+		})
+		inVirtualTime(t, "", func(t *testing.T, d *daemon) {
+			d.stop()
+			d.db = storetest.Load(t, saved)
+			d.start()
+			d.pass(2 * time.Hour)
+			d.wantHistory("t", want...)
+		})
+	}
 }

@@ -2,7 +2,7 @@
 package storetest
 
 import (
-	"errors"
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -16,17 +16,24 @@ func Open(t testing.TB) *store.DB {
 	return open(t, filepath.Join(t.TempDir(), "test.db"))
 }
 
-// Copy returns a store that holds what db has committed, as a restart after a power failure would find it.
-func Copy(t testing.TB, db *store.DB) *store.DB {
+// Save returns what db has committed, as a restart after a power failure would find it.
+func Save(t testing.TB, db *store.DB) []byte {
 	t.Helper()
-	file, err := os.Create(filepath.Join(t.TempDir(), "copy.db"))
-	if err != nil {
+	var saved bytes.Buffer
+	if err := db.Snapshot(&saved); err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(db.Snapshot(file), file.Close()); err != nil {
+	return saved.Bytes()
+}
+
+// Load returns a store that holds what Save returned.
+func Load(t testing.TB, saved []byte) *store.DB {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "saved.db")
+	if err := os.WriteFile(path, saved, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return open(t, file.Name())
+	return open(t, path)
 }
 
 func open(t testing.TB, path string) *store.DB {

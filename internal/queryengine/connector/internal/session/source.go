@@ -30,8 +30,9 @@ type Server struct {
 }
 
 // How many connections may be starting, or on statements that have only just begun.
+// Fewer would cost less to open, but share each of the server's disk syncs among fewer commits.
 const (
-	youngScripts = 8
+	youngScripts = 16
 	youngQueries = 32
 )
 

@@ -31,6 +31,8 @@ func column(name, declared string) connector.Column {
 	has := func(part string) bool { return strings.Contains(base, part) }
 	c := connector.Column{Column: types.Column{Name: name, Nullable: true}, NativeType: base}
 	switch isDecimal := base == "decimal" || base == "numeric" || base == "number"; {
+	case namedKinds[base].IsTemporal() && namedKinds[base] != types.Date && parts[2] != "":
+		c.Type = types.TimeOf(namedKinds[base], min(session.Number(parts[2]), types.MaxTimeScale))
 	case namedKinds[base] != types.Null:
 		c.Type = plain(namedKinds[base])
 	case isDecimal && parts[2] != "":

@@ -29,6 +29,9 @@ func (l *load) create(ctx context.Context, rows *stream, fields []field) error {
 		if f.expression == "" && l.spec.Pipe == "" {
 			declared[i] = l.declared[f.origin]
 		}
+		if f.AnyScale && tx.dialect == postgres {
+			declared[i] = "numeric"
+		}
 	}
 	parts, constraints := tx.declareTable(columns, declared, keys)
 
@@ -100,7 +103,7 @@ func (t transaction) describe(ctx context.Context, name connector.Name, columns 
 	}
 	table := &connector.Table{Name: name}
 	for i, made := range rows.Columns() {
-		c := connector.Column{Column: columns[i].Column, Identity: columns[i].Identity}
+		c := connector.Column{Column: columns[i].Column, Identity: columns[i].Identity, AnyScale: columns[i].AnyScale && t.dialect == postgres}
 		if c.Type = made.Type; t.dialect == mySQL && columns[i].NativeType == "bit" {
 			c.NativeType = "bit"
 		}

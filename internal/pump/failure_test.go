@@ -159,3 +159,18 @@ func TestWhatOnlyMySQLWarnsOfIsRejected(t *testing.T) {
 	r.wantCounts(report, 4, 1, 3, 0)
 	db.want("SELECT * FROM t", "2,é,a")
 }
+
+func TestPostgresReadsEachDecimalAsItWasMeant(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	db := r.link("db", "postgres", "CREATE TABLE t (n numeric, a numeric(38,19), b numeric(38,17), c numeric(38,18))")
+	values := []string{"-10000", "-0.00000000000000001", "0", "0.0001", "0.5", "1", "9999.9999", "10000.00001", "123456789012345678.12345678901234567"}
+	text := "n,a,b,c\n"
+	for _, v := range values {
+		text += strings.Repeat(v+",", 3) + v + "\n"
+	}
+	r.copy(spec{From: r.file("in.csv", text), To: "db:t"})
+	r.copy(spec{From: "db:t", To: "db:sized", Drop: []string{"n"}})
+	r.copy(spec{From: "db:", Query: "SELECT n FROM t", To: "db:free"})
+	db.want("SELECT n FROM free JOIN sized ON n = a AND n = b AND n = c ORDER BY n", strings.Join(values, ";"))
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -165,16 +166,18 @@ func indexOf(rows connector.Rows, name string) int {
 // needed returns the source's columns that have to be read. A file's column that goes straight to a table
 // is read as that table's type, which saves a pass over the file and leaves nothing to inference.
 func (j *job) needed(fields []field, targets []connector.Column) (needed []connector.Column) {
-	used := strings.ToLower(j.spec.Where + strings.Join(slices.Collect(maps.Values(j.spec.Compute)), " "))
+	expressions := j.spec.Where + " " + strings.Join(slices.Collect(maps.Values(j.spec.Compute)), " ")
 	for _, c := range j.source.columns {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.origin == c.Name && f.expression == "" })
 		isMark := j.mark != nil && strings.EqualFold(c.Name, j.mark.column)
-		unused := i < 0 && !isMark && !strings.Contains(used, strings.ToLower(c.Name))
+		unused := i < 0 && !isMark && !mentions(expressions, c.Name)
 		if unused && j.source.table != nil {
 			continue
 		}
 		switch {
 		case j.source.file == nil, j.spec.FromOptions.Types[c.Name] != "":
+		case i >= 0 && targets != nil && !targets[i].Type.Kind.IsText() && mentions(j.spec.Where, c.Name):
+			// The filter may be there to hold back the very values that the table would refuse.
 		case i >= 0 && targets != nil:
 			c.Type = targets[i].Type
 		case unused:
@@ -186,6 +189,12 @@ func (j *job) needed(fields []field, targets []connector.Column) (needed []conne
 		return slices.Clone(j.source.columns[:1])
 	}
 	return needed
+}
+
+// mentions reports whether T-SQL text may refer to a column. A name with a quote in it may be spelled otherwise.
+func mentions(text, name string) bool {
+	word := regexp.MustCompile(`(?i)(^|[^\pL_])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `($|[^\pL\d_])`)
+	return word.MatchString(text) || strings.TrimSpace(text) != "" && strings.ContainsAny(name, `]"`)
 }
 
 // selectFields writes the query that filters and computes. The line breaks end any comment in an expression.

@@ -66,7 +66,7 @@ func (c *conn) checkUnchanged(columns []connector.Column, query string) error {
 }
 
 func (c *conn) load(table string, columns []connector.Column, rows connector.Rows) (int64, error) {
-	text, file := &session.TabText{Rows: rows}, rand.Text()
+	text, file := &session.Encoded{Rows: rows, Encode: session.TabText("")}, rand.Text()
 	mysql.RegisterReaderHandler(file, func() io.Reader { return text })
 	defer mysql.DeregisterReaderHandler(file)
 	count, err := c.exec("LOAD DATA LOCAL INFILE 'Reader::"+file+"' INTO TABLE "+table+" CHARACTER SET utf8mb4 "+loadFields(columns), nil)

@@ -10,7 +10,9 @@ import (
 )
 
 // Quote writes a name, or the parts of one that are not empty, as an identifier.
-func Quote(dialect connector.Dialect, parts ...string) string { return sqltext.Quote(dialect, parts...) }
+func Quote(dialect connector.Dialect, parts ...string) string {
+	return sqltext.Quote(dialect, parts...)
+}
 
 // Placeholder returns the marker for the nth argument, counting from 1.
 func Placeholder(dialect connector.Dialect, n int) string { return sqltext.Placeholder(dialect, n) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"strings"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/connector/internal/session"
@@ -16,7 +17,8 @@ const copyWillDo = `SELECT relkind <> 'v' AND NOT relhasrules AND NOT row_securi
 
 func (c *conn) Insert(ctx context.Context, table *connector.Table, columns []connector.Column, rows connector.Rows) (int64, error) {
 	name := sqltext.Quote(connector.Postgres, table.Name.Schema, table.Name.Table)
-	if err := c.checkUnchanged(ctx, table, columns); err != nil {
+	present, err := c.checkUnchanged(ctx, table, columns)
+	if err != nil {
 		return 0, err
 	}
 	answer, err := session.Texts(ctx, c, copyWillDo, name)
@@ -27,26 +29,33 @@ func (c *conn) Insert(ctx context.Context, table *connector.Table, columns []con
 	if len(answer) == 0 || !session.Flag(answer[0][0]) {
 		return session.InsertValues(ctx, c, "INSERT INTO "+into+" OVERRIDING SYSTEM VALUE", rows)
 	}
-	text := &session.TabText{Rows: rows, HexPrefix: `\\x`}
-	count, err := c.copyFrom("COPY "+into+" FROM STDIN", text)
-	return count, cmp.Or(err, text.Err)
+	for i := range present {
+		present[i].AnyScale = present[i].AnyScale || columns[i].AnyScale
+	}
+	data := &session.Encoded{Rows: rows, Encode: binaryRows(present)}
+	format, input := "binary", io.MultiReader(strings.NewReader(binaryHeader), data, strings.NewReader(binaryTrailer))
+	if data.Encode == nil {
+		format, input, data.Encode = "text", data, session.TabText(`\\x`)
+	}
+	count, err := c.copyFrom("COPY "+into+" FROM STDIN (FORMAT "+format+")", input)
+	return count, cmp.Or(err, data.Err)
 }
 
 // checkUnchanged matters because values were checked against the columns as they were, and the server
 // would round them to a narrower type. Parsing the query locks the table's definition until the transaction ends.
-func (c *conn) checkUnchanged(ctx context.Context, table *connector.Table, columns []connector.Column) error {
+func (c *conn) checkUnchanged(ctx context.Context, table *connector.Table, columns []connector.Column) ([]connector.Column, error) {
 	list := session.ColumnList(connector.Postgres, columns)
 	sql := "SELECT " + list[1:len(list)-1] + " FROM " + sqltext.Quote(connector.Postgres, table.Name.Schema, table.Name.Table)
 	present, err := c.Describe(ctx, connector.Statement{SQL: sql})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for i, now := range present {
 		if now.Type.String() != columns[i].Type.String() {
-			return session.Changed(columns[i].Column, now.Type.String())
+			return nil, session.Changed(columns[i].Column, now.Type.String())
 		}
 	}
-	return nil
+	return present, nil
 }
 
 func (c *conn) copyFrom(sql string, data io.Reader) (int64, error) {

@@ -4,13 +4,11 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"slices"
 
 	"github.com/mattn/go-sqlite3"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/connector/internal/session"
-	"github.com/executive-sql/executive/internal/queryengine/connector/internal/sqltext"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
 
@@ -117,18 +115,4 @@ func checkDeclared(want []types.Column, declared []string) error {
 		}
 	}
 	return nil
-}
-
-func (c *conn) Insert(ctx context.Context, table *connector.Table, columns []connector.Column, rows connector.Rows) (int64, error) {
-	// OR ABORT overrides a constraint's ON CONFLICT clause, which could drop rows without a word.
-	head := "INSERT OR ABORT INTO " + sqltext.Quote(connector.SQLite, table.Name.Table) + " " + session.ColumnList(connector.SQLite, columns)
-	if !slices.ContainsFunc(columns, func(c connector.Column) bool { return c.Type.Precision > floatDigits }) {
-		return session.InsertValues(ctx, c, head, rows)
-	}
-	return session.InsertValues(ctx, c, head, session.Checked(rows, func(_ int, v *types.Vector, row int) error {
-		if !v.Type.Kind.IsDecimal() {
-			return nil
-		}
-		return checkStorable(v.Value(row))
-	}))
 }

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"database/sql/driver"
 	"fmt"
 	"math"
@@ -121,12 +122,14 @@ func argument(v types.Value) driver.Value {
 		if whole, ok := wholeNumber(v); ok {
 			return whole
 		}
-	case k == types.Time:
-		return v.Time().Format("15:04:05.9999999")
 	case k == types.DateTimeOffset:
 		return v.Time().Format("2006-01-02 15:04:05.9999999-07:00")
-	case k.IsTemporal() && k != types.Date:
-		return v.Time().Format("2006-01-02 15:04:05.9999999")
+	case k.IsTemporal():
+		text := v.Append(make([]byte, 0, 32))
+		if v.Scale() > 0 {
+			text = bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte("."))
+		}
+		return string(text)
 	}
 	return session.PlainArg(v)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/executive-sql/executive/internal/auth"
@@ -114,9 +115,15 @@ func (r *Runner) Run(ctx context.Context, call step.Call, output io.Writer) (str
 	}
 	reports, err := pump.Run(ctx, host, *call.Spec.Copy)
 	var written int64
+	var lines []string
 	for _, report := range reports {
 		written += report.Written
-		fmt.Fprintln(output, report)
+		lines = append(lines, report.String())
+	}
+	if len(lines) == 1 {
+		step.Note(output, lines[0])
+	} else if len(lines) > 1 {
+		fmt.Fprintln(output, strings.Join(lines, "\n"))
 	}
 	return strconv.FormatInt(written, 10), err
 }

@@ -57,59 +57,61 @@ func InsertValues(ctx context.Context, conn Conn, head string, rows connector.Ro
 	return count, err
 }
 
-// TabText reads rows as the tab-separated text of PostgreSQL's COPY and MySQL's LOAD DATA.
+// Encoded reads rows as the bytes that a bulk load takes.
 // It ends early, between two rows, if they fail: look at Err afterwards.
-type TabText struct {
-	Rows connector.Rows
-	// HexPrefix goes before the hexadecimal digits of a binary value.
-	HexPrefix string
+type Encoded struct {
+	Rows   connector.Rows
+	Encode func(dst []byte, b *types.Batch) []byte
 	// Count is the number of rows given out.
 	Count int64
 	Err   error
 
 	batch      *types.Batch
-	text, rest []byte
+	data, rest []byte
 }
 
 // Read implements io.Reader.
-func (t *TabText) Read(p []byte) (int, error) {
-	if len(t.rest) == 0 {
-		if t.batch == nil {
-			t.batch = types.NewBatch(t.Rows.Columns())
+func (e *Encoded) Read(p []byte) (int, error) {
+	if len(e.rest) == 0 {
+		if e.batch == nil {
+			e.batch = types.NewBatch(e.Rows.Columns())
 		}
-		if err := t.Rows.Read(t.batch); err != nil {
+		if err := e.Rows.Read(e.batch); err != nil {
 			if err != io.EOF { //nolint:errorlint // a failed source may wrap io.EOF
-				t.Err = err
+				e.Err = err
 			}
 			return 0, io.EOF
 		}
-		t.encode()
+		e.data = e.Encode(e.data[:0], e.batch)
+		e.rest, e.Count = e.data, e.Count+int64(e.batch.Rows)
 	}
-	n := copy(p, t.rest)
-	t.rest = t.rest[n:]
+	n := copy(p, e.rest)
+	e.rest = e.rest[n:]
 	return n, nil
 }
 
-func (t *TabText) encode() {
-	text := t.text[:0]
-	for row := range t.batch.Rows {
-		for i := range t.batch.Vectors {
-			switch v := &t.batch.Vectors[i]; {
-			case v.Nulls[row]:
-				text = append(text, `\N`...)
-			case v.Type.Kind.IsText():
-				text = appendEscaped(text, v.Bytes(row))
-			case v.Type.Kind.IsBinary():
-				text = hex.AppendEncode(append(text, t.HexPrefix...), v.Bytes(row))
-			default:
-				text = v.Value(row).Append(text)
+// TabText encodes rows as the tab-separated text of PostgreSQL's COPY and MySQL's LOAD DATA.
+// The prefix goes before the hexadecimal digits of a binary value.
+func TabText(hexPrefix string) func([]byte, *types.Batch) []byte {
+	return func(text []byte, b *types.Batch) []byte {
+		for row := range b.Rows {
+			for i := range b.Vectors {
+				switch v := &b.Vectors[i]; {
+				case v.Nulls[row]:
+					text = append(text, `\N`...)
+				case v.Type.Kind.IsText():
+					text = appendEscaped(text, v.Bytes(row))
+				case v.Type.Kind.IsBinary():
+					text = hex.AppendEncode(append(text, hexPrefix...), v.Bytes(row))
+				default:
+					text = v.Value(row).Append(text)
+				}
+				text = append(text, '\t')
 			}
-			text = append(text, '\t')
+			text[len(text)-1] = '\n'
 		}
-		text[len(text)-1] = '\n'
+		return text
 	}
-	t.text, t.rest = text, text
-	t.Count += int64(t.batch.Rows)
 }
 
 var escapes = [256]byte{'\\': '\\', '\t': 't', '\n': 'n', '\r': 'r'}

@@ -77,3 +77,12 @@ func TestSheetsAreWrittenOneByOneAndTextIsNoFormula(t *testing.T) {
 	must(t, err)
 	want(t, fmt.Sprint(rows, formula), "[[s d] [=1+1 2027-01-15] [=2+2 2027-01-16]]")
 }
+
+func TestACoverSheetIsNotTakenForTheTable(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.xlsx")
+	_, coverErr := Write(t.Context(), path, rowsOf(t, "Report nvarchar(9)", "Report\nby Ann"), Options{Sheet: "Cover"}, Create)
+	_, dataErr := Write(t.Context(), path, rowsOf(t, "a int; b int", "a,b\n1,2"), Options{Sheet: "Data"}, Create)
+	must(t, errors.Join(coverErr, dataErr))
+	want(t, show(t, path, Options{}, Request{}), `error: sheet "Data" has a table`)
+	want(t, show(t, path, Options{Sheet: "Cover"}, Request{}), "Report text / by Ann")
+}

@@ -57,6 +57,9 @@ func (f *File) findColumns(ctx context.Context) (err error) {
 	if err == nil && f.grid() {
 		err = f.findHeader(ctx)
 	}
+	if err == nil && f.book != nil && f.options.Sheet == "" && len(f.names) < 2 {
+		err = f.checkCover(ctx)
+	}
 	switch given := f.options.Names; {
 	case err != nil:
 		return err
@@ -92,6 +95,17 @@ func (f *File) openBook(ctx context.Context) (err error) {
 		return err
 	}
 	return f.book.Load()
+}
+
+// checkCover refuses to take a cover or a note on the first sheet for the table that a later one holds.
+func (f *File) checkCover(ctx context.Context) error {
+	for _, sheet := range f.book.Others() {
+		other := &File{format: Excel, book: f.book, options: Options{Sheet: sheet}}
+		if other.findHeader(ctx) == nil && len(other.names) > 1 {
+			return fmt.Errorf("the first sheet has at most one column, and sheet %q has a table: name the sheet, or set the option sheet", sheet)
+		}
+	}
+	return nil
 }
 
 // findKeys reads all of a JSON Lines file, since any line may bring a new key.

@@ -95,7 +95,7 @@ func replace(path string, old fs.FileInfo, fill func(*os.File) error) (err error
 	if problem, ok := errors.AsType[*fs.PathError](err); ok {
 		return problem.Err
 	}
-	defer os.Remove(temporary) //nolint:errcheck // it is gone after the rename
+	defer os.Remove(temporary) // it is gone after the rename
 	if err = fill(file); err == nil && old != nil {
 		err = file.Chmod(permissions)
 	}

@@ -56,7 +56,7 @@ func (m *moment) kind() types.Kind {
 }
 
 func (m *moment) skip(prefix string) bool {
-	found := len(m.text) >= len(prefix) && strings.EqualFold(string(m.text[:len(prefix)]), prefix)
+	found := len(m.text) >= len(prefix) && m.text[0]|0x20 == prefix[0]|0x20 && strings.EqualFold(string(m.text[:len(prefix)]), prefix)
 	if found {
 		m.text = m.text[len(prefix):]
 	}
@@ -78,16 +78,24 @@ func (m *moment) part() part {
 	if p := m.figure(4); p.digits > 0 {
 		return p
 	}
-	if len(m.text) < 3 || strings.IndexByte("jfmasond", m.text[0]|0x20) < 0 {
+	if len(m.text) < 3 {
 		return part{}
 	}
-	for month := time.January; month <= time.December; month++ {
-		if m.skip(month.String()) || m.skip(month.String()[:3]) {
-			return part{value: int(month)}
-		}
+	month := months[[3]byte{m.text[0] | 0x20, m.text[1] | 0x20, m.text[2] | 0x20}]
+	if month != 0 && !m.skip(month.String()) {
+		m.text = m.text[3:]
 	}
-	return part{}
+	return part{value: int(month)}
 }
+
+// months are found by their first three letters, in lower case.
+var months = func() map[[3]byte]time.Month {
+	all := map[[3]byte]time.Month{}
+	for month := time.January; month <= time.December; month++ {
+		all[[3]byte([]byte(strings.ToLower(month.String())))] = month
+	}
+	return all
+}()
 
 func (m *moment) parts(order string) (p [3]part, ok bool) {
 	if m.runOnDay && countDigits(m.text) == 8 {
@@ -115,6 +123,11 @@ func (m *moment) parts(order string) (p [3]part, ok bool) {
 }
 
 func (m *moment) readDate(order string) bool {
+	// The usual form needs no rewriting, and whoever reads the result checks it.
+	if t := m.text; len(t) >= 10 && t[4] == '-' && t[7] == '-' && countDigits(t) == 4 && countDigits(t[5:]) == 2 && countDigits(t[8:]) == 2 {
+		m.iso, m.text = append(m.iso, t[:10]...), t[10:]
+		return true
+	}
 	p, ok := m.parts(order)
 	year, month, day := p[2], p[1], p[0]
 	switch {
@@ -142,7 +155,10 @@ func (m *moment) readDate(order string) bool {
 
 func (m *moment) readClock() bool {
 	hour := m.figure(2)
-	length := len(m.text) - len(bytes.TrimLeft(m.text, ":.0123456789"))
+	length := 0
+	for length < len(m.text) && (isDigit(m.text[length]) || m.text[length] == ':' || m.text[length] == '.') {
+		length++
+	}
 	rest := m.text[:length]
 	if m.text = m.text[length:]; hour.digits == 0 || length == 0 {
 		return false

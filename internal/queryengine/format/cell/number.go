@@ -23,6 +23,21 @@ var groupMarks = []string{" ", "\u00a0", "\u202f", "'", "’"}
 
 // read reads a number whose decimal mark is a point or a comma, and reports whether text is one.
 func (n *numeral) read(text []byte, mark byte) bool {
+	// Ledgers write a negative amount as (1.50) or 1.50-. Without a fraction, that may as well be a footnote.
+	switch last := len(text) - 1; {
+	case last > 1 && text[0] == '(' && text[last] == ')':
+		text = text[1:last]
+	case last > 0 && text[last] == '-':
+		text = text[:last]
+	default:
+		return n.readSigned(text, mark)
+	}
+	valid := isDigit(text[0]) && n.readSigned(text, mark)
+	n.negative, n.code = true, n.code || !n.marked
+	return valid
+}
+
+func (n *numeral) readSigned(text []byte, mark byte) bool {
 	*n = numeral{digits: n.digits[:0]}
 	if len(text) > 0 && (text[0] == '-' || text[0] == '+') {
 		n.negative, n.code, text = text[0] == '-', text[0] == '+', text[1:]
@@ -78,7 +93,10 @@ func (n *numeral) takeGroups(text []byte, mark byte) []byte {
 
 // size returns the digits that the number needs before and after the point.
 func (n *numeral) size() (whole, scale int) {
-	zeros := len(n.digits) - len(bytes.TrimLeft(n.digits, "0"))
+	zeros := 0
+	for zeros < len(n.digits) && n.digits[zeros] == '0' {
+		zeros++
+	}
 	return max(n.point-zeros, 0), max(len(n.digits)-n.point, 0)
 }
 

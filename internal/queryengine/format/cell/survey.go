@@ -114,7 +114,7 @@ func (t *numberTally) add(n *numeral, kind Kind) {
 	whole, scale := n.size()
 	t.count, t.whole, t.scale = t.count+1, max(t.whole, whole), max(t.scale, scale)
 	t.grouped, t.marked = t.grouped || n.grouped, t.marked || n.marked && kind < Number
-	if len(n.digits) > DoubleDigits || n.point != len(n.digits) {
+	if len(n.digits) > DoubleDigits || whole+scale > DoubleDigits {
 		t.inexact = t.inexact || !n.fitsFloat()
 		t.binary = t.binary || kind == Double && len(n.significant()) > DoubleDigits
 	}

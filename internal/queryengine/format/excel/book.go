@@ -35,6 +35,8 @@ type sheet struct {
 	ID    string `xml:"id,attr"`
 }
 
+func (s sheet) visible() bool { return s.State == "" || s.State == "visible" }
+
 // Limits on what a workbook unpacks to: the parts that are held in memory, and a sheet, which is not.
 const (
 	maxHeldPart = 512 << 20
@@ -77,6 +79,16 @@ func (b *Book) Sheets() []string {
 		names[i] = s.Name
 	}
 	return names
+}
+
+// Others returns the names of the visible sheets after the first.
+func (b *Book) Others() (names []string) {
+	for _, s := range b.sheets {
+		if s.visible() {
+			names = append(names, s.Name)
+		}
+	}
+	return names[min(1, len(names)):]
 }
 
 func (b *Book) readRelations(owner string) error {

@@ -22,8 +22,10 @@ type Scanner struct {
 	book    *Book
 	name    string
 	decoder *xml.Decoder
-	area    area
-	row     int64
+	// allowance is what may still be read for the present row, since the decoder holds each text whole.
+	allowance io.LimitedReader
+	area      area
+	row       int64
 }
 
 // area is a range of cells, whose numbers count from 1.
@@ -41,7 +43,7 @@ func (b *Book) Find(name string) (int, error) {
 		name = match[1]
 	}
 	if name == "" {
-		return max(slices.IndexFunc(b.sheets, func(s sheet) bool { return s.State == "" || s.State == "visible" }), 0), nil
+		return max(slices.IndexFunc(b.sheets, sheet.visible), 0), nil
 	}
 	at, err := connector.Match("sheet", name, b.Sheets())
 	if err != nil {
@@ -70,7 +72,8 @@ func (b *Book) Scan(name string) (*Scanner, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.decoder = xml.NewDecoder(part)
+	s.allowance = io.LimitedReader{R: part, N: cell.MaxRowBytes}
+	s.decoder = xml.NewDecoder(&s.allowance)
 	return s, nil
 }
 
@@ -78,16 +81,17 @@ func (b *Book) Scan(name string) (*Scanner, error) {
 func (s *Scanner) Scan(r *cell.Record) error {
 	for column := 0; ; {
 		token, err := s.decoder.Token()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) && s.allowance.N > 0 {
 			return err
 		}
 		switch element := token.(type) {
 		case xml.StartElement:
-			if element.Name.Local == "row" {
+			switch element.Name.Local {
+			case "row":
 				number, _ := strconv.ParseInt(attribute(element, "r"), 10, 64)
-				s.row, column = cmp.Or(number, s.row+1), 0
+				s.row, column, s.allowance.N = cmp.Or(number, s.row+1), 0, cell.MaxRowBytes
 				r.Line, r.Cells, r.Fault = s.row, r.Cells[:0], nil
-			} else if element.Name.Local == "c" {
+			case "c":
 				column, err = s.readCell(element, column+1, r)
 			}
 		case xml.EndElement:
@@ -95,7 +99,9 @@ func (s *Scanner) Scan(r *cell.Record) error {
 				return nil
 			}
 		}
-		if err != nil {
+		if err != nil && s.allowance.N <= 0 {
+			return fmt.Errorf("line %d: %w", s.row, cell.ErrLongRow)
+		} else if err != nil {
 			return damaged("sheet "+s.name, err)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // Writer writes rows, compressed with Snappy.
 type Writer struct {
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	rows   []parquet.Row
 	held   int
 }
@@ -45,7 +45,7 @@ func NewWriter(out io.Writer, columns []types.Column) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{writer: parquet.NewWriter(out, parquet.NewSchema("schema", root),
+	return &Writer{writer: parquet.NewGenericWriter[any](out, parquet.NewSchema("schema", root),
 		parquet.Compression(&parquet.Snappy), parquet.KeyValueMetadata(typesKey, string(list)))}, nil
 }
 

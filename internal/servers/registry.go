@@ -54,20 +54,20 @@ func New(db *store.DB, secrets *secret.Keeper, drivers connector.Drivers) *Regis
 }
 
 // Open returns the named server under the user's login, or under its own if the user has none.
-// Sessions that a crash left on it are ended first.
+// Sessions that a crash left under that login are ended first.
 func (r *Registry) Open(ctx context.Context, name, user string) (Open, error) {
 	var record definition.Record[Server]
 	var hasStrays bool
 	err := r.db.View(func(tx *store.Tx) (err error) {
 		record, err = Definitions.Find(tx, name)
-		hasStrays = strays.Has(tx, store.Name(name))
+		hasStrays = strays.Has(tx, strayKey(&record, user))
 		return err
 	})
 	if err != nil {
 		return Open{}, err
 	}
 	if hasStrays {
-		err = r.endStrays(ctx, &record)
+		err = r.endStrays(ctx, &record, user)
 	}
 	var source connector.Source
 	if err == nil {
@@ -80,15 +80,8 @@ func (r *Registry) Open(ctx context.Context, name, user string) (Open, error) {
 }
 
 func (r *Registry) source(record *definition.Record[Server], user string) (connector.Source, error) {
-	key, login := account{server: record.ID}, Login{Password: record.Spec.Password}
-	if shared, ok := record.Spec.Logins[Everyone]; ok {
-		login = shared
-	}
-	for name, own := range record.Spec.Logins {
-		if store.Fold(name) == store.Fold(user) {
-			key.login, login = name, own
-		}
-	}
+	name, login := record.Spec.loginOf(user)
+	key := account{record.ID, name}
 	config, err := r.config(&record.Spec, login)
 	if err != nil {
 		return nil, err

@@ -46,6 +46,19 @@ type Login struct {
 	Password secret.Value `json:"password,omitzero"`
 }
 
+// loginOf returns the user's own login and its key in Logins, or else the one that the others share and "".
+func (s *Server) loginOf(user string) (string, Login) {
+	for name, own := range s.Logins {
+		if name != Everyone && store.Fold(name) == store.Fold(user) {
+			return name, own
+		}
+	}
+	if shared, ok := s.Logins[Everyone]; ok {
+		return "", shared
+	}
+	return "", Login{Password: s.Password}
+}
+
 // Hooks says what requests from inside the database may do. Raising events is always allowed.
 type Hooks struct {
 	// Tasks are those that a request may start.
@@ -118,7 +131,9 @@ func withoutUser(address string) string {
 
 func (r *Registry) changed(tx *store.Tx, old, now *definition.Record[Server]) error {
 	if now == nil {
-		strays.Delete(tx, store.Name(old.Name))
+		for key := range strays.Keys(tx, store.Range{Prefix: store.Name(old.Name)}) {
+			strays.Delete(tx, key)
+		}
 		Hooked.Delete(tx, store.Name(old.Name))
 		tx.AfterCommit(func() { r.forget(old.ID) })
 	}

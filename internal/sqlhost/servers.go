@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/executive-sql/executive/internal/definition"
-	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/servers"
@@ -56,10 +55,7 @@ func linked(record definition.Record[servers.Server]) queryengine.Server {
 type object = map[string]any
 
 func (h *host) AddServer(ctx context.Context, name, url, password string) error {
-	if _, err := h.Catalog.Get(h.call.Author, servers.Definitions.Name(), name); err == nil {
-		return fault.Conflict.Errorf("the server %q already exists", name)
-	}
-	return h.putServer(ctx, name, object{"url": url, "password": password})
+	return h.putServer(ctx, name, "", object{"url": url, "password": password})
 }
 
 func (h *host) DropServer(ctx context.Context, name string) error {
@@ -115,14 +111,15 @@ func (h *host) changeServer(ctx context.Context, name string, change func(server
 		return err
 	}
 	change(server, server["logins"].(object))
-	return h.putServer(ctx, record.Name, server)
+	return h.putServer(ctx, record.Name, record.Version(), server)
 }
 
-func (h *host) putServer(ctx context.Context, name string, server object) error {
+// putServer stores a server in place of the given version, which is empty for a new one.
+func (h *host) putServer(ctx context.Context, name, version string, server object) error {
 	body, err := json.Marshal(server)
 	if err != nil {
 		return err
 	}
-	_, err = h.Catalog.Put(ctx, h.call.Author, servers.Definitions.Name(), name, body)
+	_, err = h.Catalog.PutWith(ctx, h.call.Author, servers.Definitions.Name(), name, body, definition.PutOptions{Expect: &version})
 	return err
 }

@@ -91,3 +91,15 @@ func TestPreviewIsInTheSchedulesZone(t *testing.T) {
 		exchange{call: "GET schedule/preview", status: 422},
 	)
 }
+
+func TestStoredSecretStaysWithItsStep(t *testing.T) {
+	d := apptest.Start(t)
+	const check = `exec: 'test "$TOKEN" = "for-$EXECUTIVE_STEP"'`
+	d.Apply(`tasks: {t: {steps: [{name: a, ` + check + `, env: {TOKEN: for-a}}, {name: b, ` + check + `, env: {TOKEN: for-b}}]}}`)
+	kept := check + `, env: {TOKEN: {stored: true}}`
+	play(t, d,
+		exchange{call: "PUT tasks/t", body: `steps: [{name: new, ` + kept + `}]`, status: 422, has: "no secret is stored"},
+		exchange{call: "PUT tasks/t", body: `steps: [{name: b, ` + kept + `}, {name: a, ` + kept + `}]`, status: 200},
+		exchange{call: "POST tasks/t/runs?wait=1m", status: 200, want: fields{"status": "succeeded"}},
+	)
+}

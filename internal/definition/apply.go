@@ -1,6 +1,7 @@
 package definition
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -55,6 +56,9 @@ func (c *Catalog) Apply(ctx context.Context, p auth.Principal, files []File, o O
 	}
 	doc := &document{entries: map[reference]*entry{}}
 	for _, f := range files {
+		if o.Prune && len(bytes.TrimSpace(f.Data)) == 0 {
+			return Result{}, Problems{{File: f.Name, Message: "the file is empty, as a failed command leaves one, so nothing is pruned; write {} if that is meant"}}
+		}
 		if err := doc.read(c, f); err != nil {
 			return Result{}, err
 		}
@@ -125,6 +129,7 @@ type applying struct {
 	expect   *string
 
 	later    []func()
+	shared   []any
 	changes  []Change
 	problems Problems
 	warnings Problems
@@ -163,7 +168,9 @@ func (a *applying) run(tx *store.Tx) error {
 	for _, check := range a.later {
 		check()
 	}
-	slices.SortStableFunc(a.problems, func(p, q Problem) int { return cmp.Or(cmp.Compare(p.File, q.File), p.Line-q.Line) })
+	for _, found := range []Problems{a.problems, a.warnings} {
+		slices.SortStableFunc(found, func(p, q Problem) int { return cmp.Or(cmp.Compare(p.File, q.File), p.Line-q.Line) })
+	}
 	if err := cmp.Or(a.refusal, a.problems.orNil()); err != nil {
 		return err
 	}

@@ -21,6 +21,9 @@ type Check struct {
 
 	*checking
 	path []any
+	// item is the name of the list item that the first itemDepth parts of path lead to, if it has one.
+	item      string
+	itemDepth int
 }
 
 type checking struct {
@@ -43,6 +46,26 @@ func (c *Check) At(path ...any) *Check {
 	below := *c
 	below.path = append(slices.Clip(c.path), path...)
 	return &below
+}
+
+// Named says that this place is a list item with a name. Its stored secrets then
+// follow the name, and do not pass to another item when the list is reordered.
+func (c *Check) Named(name string) *Check {
+	named := *c
+	named.item, named.itemDepth = store.Fold(name), len(c.path)
+	return &named
+}
+
+// Shared returns the one T that all of a document's checks share, so that a rule which spans definitions does its work once.
+func Shared[T any](c *Check) *T {
+	for _, value := range c.apply.shared {
+		if value, ok := value.(*T); ok {
+			return value
+		}
+	}
+	value := new(T)
+	c.apply.shared = append(c.apply.shared, value)
+	return value
 }
 
 // Errorf reports a problem here, which stops the whole document.
@@ -96,6 +119,8 @@ func (c *Check) Refer(noun, name string) {
 		c.Errorf("%ss cannot be defined here", noun)
 	case c.apply.defines(noun, name) || section.has(c.Tx, name):
 		c.references = append(c.references, reference{noun, name})
+	case len(c.apply.problems) >= maxProblems: // each suggestion reads every name, while the store waits
+		c.Errorf("no %s %q", noun, name)
 	default:
 		candidates := slices.AppendSeq(c.apply.document.names(noun), section.names(c.Tx))
 		c.Errorf("no %s %q%s", noun, name, fault.Suggest(name, slices.Values(candidates)))
@@ -109,7 +134,7 @@ func (c *Check) Secret(v *secret.Value, address string) {
 	if v.IsZero() || v.Public != "" {
 		return
 	}
-	keeper, slot := c.apply.catalog.keeper, fmt.Sprintf("%#v", c.path)
+	keeper, slot := c.apply.catalog.keeper, fmt.Sprintf("%s%#v", c.item, c.path[c.itemDepth:])
 	digest := sha256.Sum256([]byte(address))
 	old := c.oldSecrets[slot]
 	switch {

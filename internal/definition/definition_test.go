@@ -79,20 +79,21 @@ func TestInvalidFileNamesItsLineAndChangesNothing(t *testing.T) {
 	f := setUp(t)
 	const good = "hosts:\n  good: {port: 1}\n"
 	for text, want := range map[string]string{
-		good + "  a:\n    prot: 1":                     `x.yaml:4: host "a": unknown key "prot"; did you mean "port"?`,
-		good + "hots: {}":                              `x.yaml:3: unknown key "hots"; did you mean "hosts"?`,
-		good + "  a:\n    port: many":                  `x.yaml:4: host "a", port: expected a whole number, found text`,
-		good + "  a:\n    timeout: 30":                 `x.yaml:4: host "a", timeout: "30" is not a duration`,
-		good + "  a:\n    via:\n    - good\n    - god": `x.yaml:6: host "a", via 2: no host "god"; did you mean "good"?`,
-		good + "  GOOD: {}":                            `x.yaml:3: hosts: "GOOD" is written twice; the first is on line 2`,
-		good + "---\n" + good:                          `x.yaml:5: host "good": defined twice`,
-		good + "  a:\n    address: #ops":               `x.yaml:4: host "a", address: no value, because # begins a comment`,
-		good + "  a:\n\tport: 1":                       `x.yaml:4: not valid YAML`,
-		good + "  a: {password: {stored: true}}":       `x.yaml:3: host "a", password: no secret is stored here`,
-		good + "  a: {password: {sealed: AAAA}}":       `unknown key "sealed"`,
-		good + "  a: &a {<<: *a}":                      `x.yaml:3: host "a": expected a map`,
-		good + `  " a": {}`:                            `x.yaml:3: host " a": a name cannot`,
-		"{\n\"hosts\": {\n\"a\": {\"port\": 1.5}}}":    `x.yaml:3: host "a", port: expected a whole number`,
+		good + "  a:\n    prot: 1":                      `x.yaml:4: host "a": unknown key "prot"; did you mean "port"?`,
+		good + "  a:\n    port:\u00a01\n    address: b": `x.yaml:5: not valid YAML: mapping values are not allowed in this context; a no-break space`,
+		good + "hots: {}":                               `x.yaml:3: unknown key "hots"; did you mean "hosts"?`,
+		good + "  a:\n    port: many":                   `x.yaml:4: host "a", port: expected a whole number, found text`,
+		good + "  a:\n    timeout: 30":                  `x.yaml:4: host "a", timeout: "30" is not a duration`,
+		good + "  a:\n    via:\n    - good\n    - god":  `x.yaml:6: host "a", via 2: no host "god"; did you mean "good"?`,
+		good + "  GOOD: {}":                             `x.yaml:3: hosts: "GOOD" is written twice; the first is on line 2`,
+		good + "---\n" + good:                           `x.yaml:5: host "good": defined twice`,
+		good + "  a:\n    address: #ops":                `x.yaml:4: host "a", address: no value, because # begins a comment`,
+		good + "  a:\n\tport: 1":                        `x.yaml:4: not valid YAML`,
+		good + "  a: {password: {stored: true}}":        `x.yaml:3: host "a", password: no secret is stored here`,
+		good + "  a: {password: {sealed: AAAA}}":        `unknown key "sealed"`,
+		good + "  a: &a {<<: *a}":                       `x.yaml:3: host "a": expected a map`,
+		good + `  " a": {}`:                             `x.yaml:3: host " a": a name cannot`,
+		"{\n\"hosts\": {\n\"a\": {\"port\": 1.5}}}":     `x.yaml:3: host "a", port: expected a whole number`,
 		"just text": `x.yaml:1: expected a map`,
 	} {
 		if _, err := f.try(auth.System, text, definition.Options{}); !errors.Is(err, fault.Invalid) || !strings.Contains(err.Error(), want) {
@@ -216,4 +217,13 @@ func FuzzDecode(f *testing.F) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestEmptyFilePrunesNothing(t *testing.T) {
+	f, set := setUp(t), definition.Options{Set: "s", Prune: true}
+	f.want("a created", "hosts: {a: {port: 1}}", set)
+	if changes, err := f.try(auth.System, "\n", set); !errors.Is(err, fault.Invalid) {
+		t.Errorf("got %q, %v", changes, err)
+	}
+	f.want("a deleted", "{}", set)
 }

@@ -59,6 +59,8 @@ func (f File) syntaxProblem(err error) Problem {
 	case strings.Contains(p.Message, "unknown anchor"):
 		// The library quotes the anchor, which may be a password that begins with *.
 		p.Line, p.Message = 0, "a value begins with * but names no anchor; put it in quotes"
+	case f.hasNoBreakSpace(p.Line):
+		p.Message += "; a no-break space, as web pages have, stands on or just above this line: type a plain one"
 	case strings.Contains(p.Message, "alphabetic or numeric"):
 		p.Message += "; put a value that begins with * or & in quotes"
 	case strings.Contains(p.Message, "cannot start any token"):
@@ -70,6 +72,16 @@ func (f File) syntaxProblem(err error) Problem {
 	}
 	p.Message = "not valid YAML: " + p.Message
 	return p
+}
+
+func (f File) hasNoBreakSpace(line int) bool {
+	n := 0
+	for text := range bytes.Lines(f.Data) {
+		if n++; (n == line || n == line-1) && bytes.ContainsRune(text, '\u00a0') {
+			return true
+		}
+	}
+	return false
 }
 
 // jsonReader builds a tree, with line numbers, from JSON that is known to be valid.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -58,9 +59,15 @@ func Nearest(name string, candidates iter.Seq[string]) (best string, edits int) 
 	return best, edits
 }
 
+// longestSuggested bounds the work that a name from a request can cause. No definition has a longer one.
+const longestSuggested = 256
+
 // Suggest returns `; did you mean "x"?` when a candidate looks like a
 // misspelling of name, and otherwise nothing.
 func Suggest(name string, candidates iter.Seq[string]) string {
+	if utf8.RuneCountInString(name) > longestSuggested {
+		return ""
+	}
 	best, edits := Nearest(name, candidates)
 	if best == "" || edits > max(2, len(name)/3) {
 		return ""

@@ -57,10 +57,19 @@ func (k *Keeper) Seal(text string) Value {
 	return Value{Stored: true, Sealed: k.aead.Seal(nil, nil, []byte(text), nil)}
 }
 
+// Unseal returns the text that Seal was given. Unlike Reveal, it does not have the text masked from then on.
+func (k *Keeper) Unseal(v Value) (string, error) {
+	text, err := k.aead.Open(nil, nil, v.Sealed, nil)
+	if err != nil {
+		return "", errors.New("a stored secret does not open with this data folder's key; apply it again")
+	}
+	return string(text), nil
+}
+
 // Holds reports whether v is text, sealed under this keeper's key.
 func (k *Keeper) Holds(v Value, text string) bool {
-	opened, err := k.aead.Open(nil, nil, v.Sealed, nil)
-	return err == nil && string(opened) == text
+	opened, err := k.Unseal(v)
+	return err == nil && opened == text
 }
 
 // AllowFile refuses a path that a file reference may not name.
@@ -95,11 +104,7 @@ func (k *Keeper) read(v Value) (string, error) {
 	case v.File != "":
 		return k.readFile(v.File)
 	case v.Stored:
-		text, err := k.aead.Open(nil, nil, v.Sealed, nil)
-		if err != nil {
-			return "", errors.New("a stored secret does not open with this data folder's key; apply it again")
-		}
-		return string(text), nil
+		return k.Unseal(v)
 	}
 	return v.literal, nil
 }
@@ -121,15 +126,15 @@ func (k *Keeper) readFile(path string) (string, error) {
 func (k *Keeper) remember(text string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if len(text) < minMasked || slices.Contains(k.known, text) {
+	if len(text) < minMasked {
 		return
 	}
-	known := append(slices.Clone(k.known), text)
-	if escaped := url.QueryEscape(text); escaped != text {
-		known = append(known, escaped)
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	for _, form := range []string{text, url.QueryEscape(text)} {
+		if i, found := slices.BinarySearchFunc(k.known, form, longestFirst); !found {
+			k.known = slices.Concat(k.known[:i], []string{form}, k.known[i:])
+		}
 	}
-	slices.SortFunc(known, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	k.known = known
 }
 
 // Known returns the secrets that have been revealed, for masking a stream. The caller must not change the slice.

@@ -58,7 +58,7 @@ func (x *execution) attempt(ctx context.Context, spec *Step, call step.Call, par
 
 // try makes one attempt. Its error ends its output, so that the log tells the story of every attempt.
 func (x *execution) try(ctx context.Context, spec *Step, call step.Call, part Part) result {
-	file := x.s.Output.Create(part.key(call.Run), x.s.Secrets.Known())
+	file := x.s.Output.Create(part.key(call.Run), x.s.Secrets.Known)
 	out := &stepOutput{lineEnder: lineEnder{w: file}}
 	r := x.work(ctx, spec, call, out)
 	if r.status == Succeeded {
@@ -98,14 +98,21 @@ func (x *execution) work(ctx context.Context, spec *Step, call step.Call, out io
 	return result{status: Succeeded, value: value}
 }
 
-// runCall keeps a runner's panic to its own step.
+// containPanic, when deferred, turns a panic into the error of the one step.
+func containPanic(call *step.Call, err *error) {
+	if why := recover(); why != nil {
+		slog.Error("a step panicked", "task", call.TaskName, "step", call.Step, "stack", string(debug.Stack()))
+		*err = fmt.Errorf("internal error: %v", why)
+	}
+}
+
+func (s *Service) holds(ctx context.Context, condition string, call step.Call) (_ bool, err error) {
+	defer containPanic(&call, &err)
+	return s.World.Holds(ctx, condition, call)
+}
+
 func (s *Service) runCall(ctx context.Context, call step.Call, out io.Writer) (value string, err error) {
-	defer func() {
-		if why := recover(); why != nil {
-			slog.Error("a step panicked", "task", call.TaskName, "step", call.Step, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", why)
-		}
-	}()
+	defer containPanic(&call, &err)
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}

@@ -100,8 +100,8 @@ func checkTriggers(c *definition.Check, t *Task) {
 	}
 	if len(t.After) > 0 || slices.ContainsFunc(t.Steps, func(s Step) bool { return s.Task != nil }) {
 		c.Later(func() {
-			if loop := findLoop(c.Tx, c.Name); loop != nil {
-				c.Errorf("it would start itself: %s", strings.Join(loop, " → "))
+			if loop := definition.Shared[loopSearch](c).from(c.Tx, c.Name); loop != nil {
+				c.Errorf("task %q would start itself: %s", loop[0], strings.Join(loop, " → "))
 			}
 		})
 	}

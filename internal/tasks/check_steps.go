@@ -36,7 +36,7 @@ func (s *Service) checkSteps(c *definition.Check, t *Task) {
 	}
 	params := t.paramNames()
 	for i := range t.Steps {
-		spec, c := &t.Steps[i], c.At("steps", i)
+		spec, c := &t.Steps[i], c.At("steps", i).Named(t.Steps[i].Name)
 		s.checkWork(c, spec, params)
 		s.checkPlace(c, spec)
 		checkRetries(c, spec)

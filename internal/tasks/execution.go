@@ -28,12 +28,12 @@ type execution struct {
 	lastLines map[string]string
 }
 
-func (s *Service) newExecution(task *Record, run Run) *execution {
+func (s *Service) newExecution(task *Record, run Run, params map[string]string) *execution {
 	x := &execution{s: s, task: *task, run: run, params: map[string]string{}, lastLines: map[string]string{}}
 	x.run.Steps = slices.Clone(run.Steps)
 	x.flow = newFlow(&x.task.Spec, &x.run)
 	for _, name := range task.Spec.paramNames() {
-		x.params[name] = run.Params[name]
+		x.params[name] = params[name]
 	}
 	return x
 }
@@ -153,7 +153,7 @@ func (x *execution) runStep(ctx context.Context, i int) result {
 	spec := &x.task.Spec.Steps[i]
 	call := x.call(spec)
 	if spec.If != "" {
-		switch holds, err := x.s.World.Holds(ctx, spec.If, call); {
+		switch holds, err := x.s.holds(ctx, spec.If, call); {
 		case err != nil:
 			return x.failure(ctx, fmt.Errorf("its condition: %w", err))
 		case !holds:

@@ -147,7 +147,7 @@ func TestUnsoundTasksAreRefusedWithTheirPlace(t *testing.T) {
 			task(`steps: {sql: a}, timezone: Mars/Olympus`):                                "timezone: ",
 			task(`steps: {sql: a}, params: {"a b": 1}`):                                    "a parameter's name",
 			task(`steps: {sql: a}, on_file: in/*.csv`):                                     "not an absolute path",
-			"tasks: {a: {steps: {sql: a}}, b: {after: a, steps: {task: a}}}":               "it would start itself: b → a → b",
+			"tasks: {a: {steps: {sql: a}}, b: {after: a, steps: {task: a}}}":               `"b" would start itself: b → a → b`,
 			"tasks: {a: {steps: {sql: a}}, b: {steps: {task: {name: a, params: {x: 1}}}}}": `task "a" has no parameter "x"`,
 		} {
 			if err := d.tryApply(document); err == nil || !strings.Contains(err.Error(), want) {
@@ -163,6 +163,37 @@ func TestLoneNoteMakesNoFileAndReadsLikeOtherOutput(t *testing.T) {
 		files, _ := os.ReadDir(d.output)
 		if more := d.log(d.runTask("more")); lone != "== a\none\n" || len(files) > 0 || more != "== a\none\ntwo\nthree\n" {
 			t.Errorf("%q with files %v, and %q", lone, files, more)
+		}
+	})
+}
+
+func TestRerunDoesNotGoBackToAFailureThatAFallbackGotOver(t *testing.T) {
+	inVirtualTime(t, task(`steps: [{name: try, sql: fail down, on_failure: goto fallback}, {name: then, sql: ok, on_success: goto post},
+    {name: fallback, sql: ok}, {name: post, sql: ok}, {name: tell, sql: fail down}]`), func(t *testing.T, d *daemon) {
+		run := d.runTask("t")
+		d.wantDid("try fallback post tell")
+		again, err := d.Rerun(t.Context(), admin, run.ID)
+		d.check(err)
+		d.await(again)
+		d.wantDid("tell")
+	})
+}
+
+func TestRerunRepeatsEveryBranchThatWasCutOff(t *testing.T) {
+	inVirtualTime(t, task(`rerun_interrupted: true, steps: [{name: a, sql: sleep 1m, on_failure: next}, {name: b, needs: [], sql: sleep 1m}]`),
+		func(t *testing.T, d *daemon) {
+			d.request(tasks.Request{Task: "t"})
+			d.crash()
+			if got := steps(d.await(d.history("t")[1])); got != "succeeded a:succeeded b:succeeded" {
+				t.Error(got)
+			}
+		})
+}
+
+func TestPanicInAConditionFailsOnlyItsStep(t *testing.T) {
+	inVirtualTime(t, task(`steps: {if: boom, sql: ok}`), func(t *testing.T, d *daemon) {
+		if run := d.runTask("t"); run.Error != "its condition: internal error: boom" {
+			t.Errorf("%+v", run)
 		}
 	})
 }

@@ -23,18 +23,22 @@ import (
 	"github.com/executive-sql/executive/internal/tasks/step"
 )
 
-var admin = auth.System
+var (
+	admin      = auth.System
+	sealingKey = secret.NewKey()
+)
 
 // A daemon is the task service on a real store, in virtual time, which begins
 // at midnight UTC on Saturday 2000-01-01. Its sql steps are little scripts: see Run.
 type daemon struct {
 	*tasks.Service
-	t       *testing.T
-	db      *store.DB
-	catalog *definition.Catalog
-	output  string
-	maxRuns int
-	stop    func()
+	t         *testing.T
+	db        *store.DB
+	catalog   *definition.Catalog
+	output    string
+	maxRuns   int
+	stop      func()
+	survivors error
 
 	mu      sync.Mutex
 	did     []string
@@ -61,7 +65,7 @@ var servers = definition.Kind[server]{
 }
 
 func (d *daemon) start() {
-	keeper, _ := secret.NewKeeper(secret.NewKey(), nil)
+	keeper, _ := secret.NewKeeper(sealingKey, nil)
 	_, _ = keeper.Reveal(secret.Literal("hunter2"))
 	d.Service = tasks.New(tasks.Options{
 		DB: d.db, Events: eventlog.New(d.db), Output: output.New(d.output, 0), Secrets: keeper, Reporter: d, World: d,
@@ -205,13 +209,16 @@ func (d *daemon) Report(_ *store.Tx, r tasks.Report) error {
 }
 
 func (d *daemon) Holds(_ context.Context, condition string, call step.Call) (bool, error) {
-	name, value, _ := strings.Cut(condition, "=")
+	name, value, ok := strings.Cut(condition, "=")
+	if !ok {
+		panic(condition)
+	}
 	return call.Params[name] == value, nil
 }
 
 func (d *daemon) EndStrays(_ context.Context, tags []string) error {
 	d.set(func() { d.strays = tags })
-	return nil
+	return d.survivors
 }
 
 func (d *daemon) IsIdle(context.Context) (idle bool) {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/secret"
+	"github.com/executive-sql/executive/internal/store"
 )
 
 // The parameters that the daemon fills, in a task that declares them. A task with on_file has fileParam without declaring it.
@@ -56,6 +58,38 @@ func (t *Task) startingParams(run *Run, zone *time.Location) map[string]string {
 		params[name] = value
 	}
 	return params
+}
+
+// sealedParams holds, by run, the parameters that have a secret in them and so are masked in the history.
+var sealedParams = store.NewTable[map[string]secret.Value]("run-params-sealed")
+
+func (s *Service) sealParams(tx *store.Tx, run *Run) {
+	sealed := map[string]secret.Value{}
+	for name, value := range run.Params {
+		if masked := s.Secrets.Mask(value); masked != value {
+			sealed[name], run.Params[name] = s.Secrets.Seal(value), masked
+		}
+	}
+	if len(sealed) > 0 {
+		sealedParams.Put(tx, store.ID(run.ID), sealed)
+	}
+}
+
+// unsealedParams returns the run's parameters as they were given.
+func (s *Service) unsealedParams(tx *store.Tx, run *Run) (params map[string]string, err error) {
+	params = maps.Clone(run.Params)
+	sealed, _ := sealedParams.Get(tx, store.ID(run.ID))
+	for name, value := range sealed {
+		text, err := s.Secrets.Unseal(value)
+		if err != nil {
+			return nil, fault.Conflict.Errorf("parameter %q was sealed under a key that has been lost", name)
+		}
+		// A step's output may have taken its place.
+		if strings.Contains(params[name], secret.Masked) {
+			params[name] = text
+		}
+	}
+	return params, nil
 }
 
 // dueAt is the scheduled time, or for a run without one, when it was asked for.

@@ -1,6 +1,9 @@
 package tasks
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"time"
 
 	"github.com/executive-sql/executive/internal/store"
@@ -14,13 +17,17 @@ var (
 	slotsInUse  = store.NewValue[int]("slots-in-use")
 )
 
-const maxPriority = 1000
+const (
+	maxPriority = 1000
+	noSlot      = "waiting for a free slot"
+)
 
 // submit adds a run to its task, starts it if nothing holds it back, and saves the state.
 func (s *Service) submit(tx *store.Tx, task *Record, st *state, run *Run) {
 	addRun(tx, st, run)
 	run.Status = Queued
-	if run.Reason = holdReason(tx, task, st); run.Reason == "" && st.Waiting > 0 {
+	s.sealParams(tx, run)
+	if run.Reason = s.holdReason(tx, task, st); run.Reason == "" && st.Waiting > 0 {
 		run.Reason = "earlier runs of the task are waiting"
 	}
 	if run.Reason != "" {
@@ -33,12 +40,16 @@ func (s *Service) submit(tx *store.Tx, task *Record, st *state, run *Run) {
 }
 
 // holdReason says why no run of the task may start now, or returns "".
-func holdReason(tx *store.Tx, task *Record, st *state) string {
+func (s *Service) holdReason(tx *store.Tx, task *Record, st *state) string {
 	if pause, ok := pauseOf(tx, task); ok {
 		return pause.String()
 	}
 	if len(st.Active) > 0 && task.Spec.Overlap != Parallel {
 		return "the task is running"
+	}
+	// The state lists the active runs and is saved with each, so a long line must stand elsewhere.
+	if len(st.Active) >= s.MaxRuns {
+		return noSlot
 	}
 	return ""
 }
@@ -56,13 +67,22 @@ func (s *Service) activate(tx *store.Tx, task *Record, st *state, run *Run, was 
 		s.begin(tx, task, run, was)
 		return
 	}
-	run.Reason = "waiting for a free slot"
+	run.Reason = noSlot
 	readyRuns.Add(tx, store.ID(uint64(maxPriority-task.Spec.Priority)).ID(run.ID))
 	saveRun(tx, run, was)
 }
 
 func (s *Service) hasSlot(tx *store.Tx) bool {
-	return !s.since.IsZero() && slotsInUse.Get(tx) < s.MaxRuns
+	return !s.since.IsZero() && slotsInUse.Get(tx)-int(s.lent.Load()) < s.MaxRuns
+}
+
+// lendSlot frees a run's slot while it waits for a queued run, which may stand behind one that needs that slot.
+func (s *Service) lendSlot(ctx context.Context) (takeBack func()) {
+	s.lent.Add(1)
+	if err := s.DB.Persist(ctx, s.dispatch); err != nil && ctx.Err() == nil {
+		s.fail(fmt.Errorf("start the queued runs: %w", err))
+	}
+	return func() { s.lent.Add(-1) }
 }
 
 // advance activates the task's waiting runs, as far as its turn allows. The caller saves the state.
@@ -71,7 +91,7 @@ func (s *Service) advance(tx *store.Tx, task *Record, st *state) {
 		return
 	}
 	for key, run := range runsIn(tx, waitingRuns, store.Range{Prefix: store.ID(st.ID)}) {
-		if holdReason(tx, task, st) != "" {
+		if s.holdReason(tx, task, st) != "" {
 			return
 		}
 		waitingRuns.Delete(tx, key)
@@ -92,9 +112,9 @@ func (s *Service) dispatch(tx *store.Tx) error {
 		if !ok || run.Status != Queued {
 			continue // it was stopped while it stood in line
 		}
-		task, err := Definitions.Find(tx, run.Task)
-		if err != nil {
-			return err
+		task, ok := Definitions.Lookup(tx, run.Task)
+		if !ok {
+			continue // the task is being deleted, which stops this run too
 		}
 		if pause, paused := pauseOf(tx, &task); paused {
 			st := loadState(tx, task.ID)
@@ -118,8 +138,9 @@ func (s *Service) begin(tx *store.Tx, task *Record, run *Run, was Status) {
 	steps, err := task.Spec.plannedSteps(run)
 	run.Steps = steps
 
-	x := s.newExecution(task, *run)
-	if err != nil {
+	params, sealErr := s.unsealedParams(tx, run)
+	x := s.newExecution(task, *run, params)
+	if err = cmp.Or(err, sealErr); err != nil {
 		x.flow.end(Failed, -1, err.Error())
 	}
 	first := x.flow.next(now)

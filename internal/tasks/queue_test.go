@@ -173,3 +173,33 @@ func TestHistoryFiltersByTaskAndStatus(t *testing.T) {
 		}
 	})
 }
+
+func TestParallelTaskWorksOffALineLongerThanTheSlots(t *testing.T) {
+	inVirtualTime(t, task(`overlap: parallel, steps: {sql: sleep 1m}`), func(t *testing.T, d *daemon) {
+		d.maxRuns = 2
+		d.stayDownFor(0)
+		for range 5 {
+			d.request(tasks.Request{Task: "t"})
+		}
+		d.pass(time.Minute)
+		d.wantHistory("t", "succeeded", "succeeded", "running", "running", "queued")
+		d.pass(2 * time.Minute)
+		d.wantHistory("t", slices.Repeat([]string{"succeeded"}, 5)...)
+	})
+}
+
+func TestProcessThatSurvivesACrashHoldsBackOnlyTheTasksThatWereCutOff(t *testing.T) {
+	inVirtualTime(t, `
+tasks:
+  t: {rerun_interrupted: true, steps: {sql: sleep 1m}}
+  other: {steps: {sql: ok}}`, func(t *testing.T, d *daemon) {
+		d.request(tasks.Request{Task: "t"})
+		d.survivors = errors.New("process 7 is still there")
+		d.crash()
+		d.runTask("other")
+		d.wantHistory("t", "interrupted", "queued")
+		if told := d.reported(eventlog.RunInterrupted); len(told) != 1 || !strings.Contains(told[0].Event.Message, "process 7") {
+			t.Errorf("%+v", told)
+		}
+	})
+}

@@ -2,8 +2,10 @@ package tasks
 
 import (
 	"context"
+	"fmt"
 	"time"
 
+	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/store"
 )
@@ -23,7 +25,9 @@ func (s *Service) recover(ctx context.Context) error {
 	if err != nil || len(cutOff) == 0 {
 		return err
 	}
-	if err := s.World.EndStrays(ctx, tags); err != nil {
+	// What cannot be ended holds back the tasks that were cut off, and must not keep all others from running.
+	survivors := s.World.EndStrays(ctx, tags)
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 
@@ -36,17 +40,46 @@ func (s *Service) recover(ctx context.Context) error {
 			}
 		}
 		run.Error = "the daemon stopped during this run, so it is not known how far the step got"
+		if survivors != nil {
+			run.Error += fmt.Sprintf("; its work may still be going on (%v), so the task is paused for a day or until it is resumed", survivors)
+		}
 		run.close(Interrupted, time.Now())
 		lastLines[i] = s.lastLines(run)
 	}
 	return s.DB.Persist(ctx, func(tx *store.Tx) error {
+		if err := s.stopOrphans(tx); err != nil {
+			return err
+		}
 		for i := range cutOff {
+			if survivors != nil {
+				pauseForADay(tx, Target{Task: cutOff[i].Task})
+			}
 			if err := s.finishRunning(tx, taskOf(tx, &cutOff[i]), &cutOff[i], lastLines[i]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+func pauseForADay(tx *store.Tx, target Target) {
+	pause := Pause{Target: target, Since: time.Now(), Until: time.Now().Add(24 * time.Hour), By: auth.System.Name}
+	if old, _ := pauses.Get(tx, target.key()); old.Until.Before(pause.Until) {
+		pauses.Put(tx, target.key(), pause)
+	}
+}
+
+// stopOrphans stops the queued runs that a step of a cut-off run was waiting for, as a rerun of that step starts its own.
+func (s *Service) stopOrphans(tx *store.Tx) error {
+	for _, run := range runsIn(tx, runsByStatus, store.Range{Prefix: statusKey(Queued)}) {
+		if run.Parent == 0 {
+			continue
+		}
+		if err := s.stop(tx, &run, parentEnded(run.Parent)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // finishRunning finishes a run that was running, and queues a rerun if it was interrupted and its task asks for one.
@@ -56,6 +89,9 @@ func (s *Service) finishRunning(tx *store.Tx, ran *Record, run *Run, lastLines s
 	}
 	if run.Status != Interrupted || !ran.Spec.RerunInterrupted {
 		return nil
+	}
+	if parent, ok := runs.Get(tx, store.ID(run.Parent)); ok && taskOf(tx, &parent).Spec.RerunInterrupted {
+		return nil // the parent's rerun starts the task again
 	}
 	if _, err := s.rerun(tx, run, ByRecovery, ""); fault.KindOf(err) == "" {
 		return err

@@ -3,7 +3,6 @@ package tasks
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,12 +37,16 @@ func (s *Service) rerun(tx *store.Tx, old *Run, trigger Trigger, by string) (Run
 	if err != nil {
 		return Run{}, err
 	}
+	params, err := s.unsealedParams(tx, old)
+	if err != nil {
+		return Run{}, err
+	}
 	run := Run{
 		Trigger: trigger, StartedBy: by, RerunOf: old.ID, ScheduledAt: old.ScheduledAt, FromStep: old.FromStep,
-		Params: maps.Clone(old.Params), Cause: old.Cause, Steps: task.Spec.remainderOf(old),
+		Params: params, Cause: old.Cause, Steps: task.Spec.remainderOf(old),
 	}
 	for i, spec := range task.Spec.Steps {
-		if run.Steps[i].Status == Skipped && strings.Contains(run.Params[spec.Output], secret.Masked) {
+		if run.Steps[i].Status == Skipped && strings.Contains(old.Params[spec.Output], secret.Masked) {
 			return Run{}, fault.Conflict.Errorf("the output of step %q held a secret and was not kept; start the task afresh", spec.Name)
 		}
 	}
@@ -60,8 +63,10 @@ func (t *Task) remainderOf(old *Run) []StepRun {
 	}
 	repeat := make([]bool, len(t.Steps))
 	for i, s := range was {
-		// A failure that the flow passed over is repeated only when nothing else went wrong.
-		tolerated := t.Steps[i].OnFailure == Next && old.Status != Succeeded && !strings.EqualFold(s.Name, old.FailedStep)
+		// A failure that the flow got over is repeated only when nothing else went wrong.
+		target, jumped := t.Steps[i].OnFailure.Target()
+		gotOver := t.Steps[i].OnFailure == Next || (jumped && was[t.stepIndex(target)].Status == Succeeded)
+		tolerated := gotOver && (s.Status == Failed || s.Status == TimedOut) && old.Status != Succeeded && !strings.EqualFold(s.Name, old.FailedStep)
 		repeat[i] = s.Status == "" || s.Reason == notReached || (s.Status.cutShort() && !tolerated)
 	}
 	for changed := true; changed; {

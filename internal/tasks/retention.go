@@ -50,6 +50,7 @@ func removeOldest(tx *store.Tx, st *state, expired func(*Run) bool) (removed int
 		runsByStatus.Delete(tx, statusKey(run.Status).ID(run.ID))
 		runsByKey.Delete(tx, store.ID(st.ID).Text(run.Key))
 		runs.Delete(tx, store.ID(run.ID))
+		sealedParams.Delete(tx, store.ID(run.ID))
 		if run.StartedAt != nil {
 			discarded.Add(tx, store.ID(run.ID))
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -72,6 +73,8 @@ type Service struct {
 	// since is when admitting began. It is zero before that and during a
 	// shutdown, and is touched only inside updates, which run one at a time.
 	since time.Time
+	// lent counts the slots of runs that only wait for another.
+	lent atomic.Int64
 
 	mu      sync.Mutex
 	live    map[uint64]context.CancelCauseFunc

@@ -45,6 +45,9 @@ func (r subtaskRunner) Run(ctx context.Context, call step.Call, out io.Writer) (
 	if !waits {
 		return value, nil
 	}
+	if child.Status == Queued {
+		defer r.s.lendSlot(ctx)()
+	}
 	if child, err = r.s.Wait(ctx, call.Author, child.ID); err == nil && !child.Status.Ended() {
 		child, err = r.stopChild(call, child.ID)
 	}
@@ -61,13 +64,15 @@ func (r subtaskRunner) stopChild(call step.Call, id uint64) (Run, error) {
 		if err != nil || child.Status.Ended() {
 			return err
 		}
-		return r.s.stop(tx, &child, fmt.Sprintf("run %d, which started it, ended", call.Run))
+		return r.s.stop(tx, &child, parentEnded(call.Run))
 	})
 	if err != nil {
 		return Run{}, err
 	}
 	return r.s.Wait(ctx, call.Author, id)
 }
+
+func parentEnded(id uint64) string { return fmt.Sprintf("run %d, which started it, ended", id) }
 
 // startedBy returns the tasks that a run of this one leads to, by its steps or by their after.
 func startedBy(tx *store.Tx, name string) (names []string) {
@@ -83,24 +88,30 @@ func startedBy(tx *store.Tx, name string) (names []string) {
 	return names
 }
 
-// findLoop returns a chain of tasks by which the named one starts itself, or nil.
-func findLoop(tx *store.Tx, name string) []string {
-	seen := map[string]bool{}
-	var walk func(chain []string) []string
-	walk = func(chain []string) []string {
-		for _, next := range startedBy(tx, chain[len(chain)-1]) {
-			longer, folded := append(slices.Clip(chain), next), store.Fold(next)
-			if folded == store.Fold(name) {
-				return longer
-			}
-			if !seen[folded] {
-				seen[folded] = true
-				if loop := walk(longer); loop != nil {
-					return loop
-				}
-			}
-		}
+// A loopSearch looks for tasks that start themselves, and visits each task once for a whole document.
+type loopSearch struct {
+	chain []string
+	// places holds, by folded name, a task's position in chain, or -1 once all that it leads to has been seen.
+	places map[string]int
+}
+
+// from returns a loop that the named task leads to and that has not been returned before, or nil.
+func (l *loopSearch) from(tx *store.Tx, name string) (loop []string) {
+	folded := store.Fold(name)
+	switch place, seen := l.places[folded]; {
+	case seen && place < 0:
 		return nil
+	case seen:
+		return append(slices.Clone(l.chain[place:]), name)
+	case l.places == nil:
+		l.places = map[string]int{}
 	}
-	return walk([]string{name})
+	l.places[folded], l.chain = len(l.chain), append(l.chain, name)
+	for _, next := range startedBy(tx, name) {
+		if loop = l.from(tx, next); loop != nil {
+			break
+		}
+	}
+	l.places[folded], l.chain = -1, l.chain[:len(l.chain)-1]
+	return loop
 }

@@ -20,15 +20,15 @@ type masker struct {
 	out     []byte
 }
 
-func newMasker(secrets []string) masker {
-	var m masker
+// hide sets the secrets, which may be done in the middle of a stream.
+func (m *masker) hide(secrets []string) {
+	m.secrets = nil
 	for _, secret := range secrets {
 		// A secret read from a file ends in a line break that commands tend to drop.
 		if secret = strings.TrimSpace(secret); secret != "" {
 			m.secrets = append(m.secrets, []byte(secret))
 		}
 	}
-	return m
 }
 
 // mask returns the bytes that are now safe to show, valid until the next call.

@@ -101,7 +101,7 @@ func TestNoOutputMakesNoFileAndRemovingLeavesNone(t *testing.T) {
 			t.Errorf("found %v, %v", entries, err)
 		}
 	}
-	finish(t, s.Create(key, []string{"secret"}), "")
+	finish(t, s.Create(key, listOf("secret")), "")
 	wantEmpty()
 	other := Key{Run: key.Run + 1}
 	finish(t, s.Create(key, nil), "one")
@@ -131,7 +131,7 @@ func TestLongOutputKeepsHeadAndTailAndMarksTheCut(t *testing.T) {
 }
 
 func TestMemoryStaysFlat(t *testing.T) {
-	w := New(t.TempDir(), 0).Create(key, []string{"hunter2"})
+	w := New(t.TempDir(), 0).Create(key, listOf("hunter2"))
 	chunk := []byte(numbered(3000) + "hunter2")
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -169,7 +169,8 @@ func TestSecretsAreMaskedHoweverTheWritesFall(t *testing.T) {
 		for bytes.Contains(want, []byte("**")) {
 			want = bytes.ReplaceAll(want, []byte("**"), []byte("*"))
 		}
-		m := newMasker(secrets)
+		var m masker
+		m.hide(secrets)
 		var got []byte
 		for rest := text; rest != ""; {
 			n := 1 + r.IntN(min(len(rest), 6))
@@ -183,7 +184,7 @@ func TestSecretsAreMaskedHoweverTheWritesFall(t *testing.T) {
 
 func TestOnlyWhatCouldBeginASecretIsHeldBack(t *testing.T) {
 	s := New(t.TempDir(), 0)
-	w := s.Create(key, []string{"", "hunter2\n"})
+	w := s.Create(key, listOf("", "hunter2\n"))
 	if write(t, w, "password hun"); read(t, s, key) != "password " {
 		t.Errorf("got %q", read(t, s, key))
 	}
@@ -307,7 +308,7 @@ func BenchmarkWrite(b *testing.B) {
 	chunk := []byte(numbered(3000))
 	for _, secrets := range [][]string{nil, {"hunter2", "a much longer secret"}} {
 		b.Run(fmt.Sprint(len(secrets), " secrets"), func(b *testing.B) {
-			w := New(b.TempDir(), 0).Create(key, secrets)
+			w := New(b.TempDir(), 0).Create(key, listOf(secrets...))
 			b.SetBytes(int64(len(chunk)))
 			b.ReportAllocs()
 			for b.Loop() {
@@ -315,5 +316,18 @@ func BenchmarkWrite(b *testing.B) {
 			}
 			finish(b, w)
 		})
+	}
+}
+
+func listOf(secrets ...string) func() []string { return func() []string { return secrets } }
+
+func TestSecretThatIsLearnedDuringAStepIsMasked(t *testing.T) {
+	known := []string{"old-one"}
+	w := New(t.TempDir(), 0).Create(key, func() []string { return known })
+	fmt.Fprint(w, "was old-")
+	known = append(known, "rotated")
+	finish(t, w, "one, is rotated")
+	if got := w.Tail(1); got != "was ***, is ***" {
+		t.Error(got)
 	}
 }

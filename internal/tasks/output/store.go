@@ -39,11 +39,12 @@ func New(dir string, limit int64) *Store {
 	return &Store{dir: dir, limit: max(cmp.Or(limit, DefaultLimit), smallestLimit), live: map[Key]*Writer{}}
 }
 
-// Create begins an attempt's output, in which the given secrets are masked.
+// Create begins an attempt's output, in which secrets are masked. Their list,
+// if there is one, may grow: a step reads a rotated password only once it has begun.
 // Nothing touches the disk until something is written, and that replaces any
 // earlier output under the key. The writer must be closed.
-func (s *Store) Create(key Key, secrets []string) *Writer {
-	w := &Writer{store: s, key: key, masker: newMasker(secrets)}
+func (s *Store) Create(key Key, secrets func() []string) *Writer {
+	w := &Writer{store: s, key: key, secrets: secrets}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.live[key] = w

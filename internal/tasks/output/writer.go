@@ -15,11 +15,13 @@ import (
 // The first half of the limit goes to a file that is kept. The rest goes to a
 // few smaller files, of which the oldest is deleted as a new one is begun.
 type Writer struct {
-	store *Store
-	key   Key
+	store   *Store
+	key     Key
+	secrets func() []string
 
 	mu       sync.Mutex
 	masker   masker
+	known    int    // how many secrets the masker has been given
 	total    int64  // bytes taken in, after masking
 	recent   []byte // the last of them, for when the disk has failed
 	segments []segment
@@ -42,6 +44,12 @@ func (w *Writer) Write(p []byte) (int, error) {
 	defer w.mu.Unlock()
 	if w.closed {
 		return 0, fs.ErrClosed
+	}
+	if w.secrets != nil {
+		if all := w.secrets(); len(all) != w.known {
+			w.masker.hide(all)
+			w.known = len(all)
+		}
 	}
 	for chunk := range slices.Chunk(p, 64<<10) {
 		w.take(w.masker.mask(chunk, false))

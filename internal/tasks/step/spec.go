@@ -128,11 +128,16 @@ type Settings map[string]secret.Value
 
 var sensitiveName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|auth|cookie|credential|signature`)
 
+// onOrOff is no secret under any name. Sealed, it would be masked in every task's output.
+var onOrOff = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|none)$`)
+
 // Check seals the literals whose names or values suggest a secret, and leaves
 // the others readable. address is where they are sent.
 func (s Settings) Check(c *definition.Check, address string) {
 	for name, value := range s {
-		if text := value.Literal(); !sensitiveName.MatchString(name) && !HoldsCredential(text) && text != "" {
+		text := value.Literal()
+		sensitive := (sensitiveName.MatchString(name) && !onOrOff.MatchString(text)) || HoldsCredential(text)
+		if !sensitive && text != "" {
 			value = secret.Value{Public: text}
 		}
 		c.At(name).Secret(&value, address)

@@ -268,11 +268,8 @@ func (c *changing) firstVisit() (bool, error) {
 		return false, types.Errorf(8672, "The MERGE statement attempted to UPDATE or DELETE the same row more than once. "+
 			"This happens when a target row matches more than one source row.")
 	}
-	if c.seen == nil {
-		c.seen = map[string]bool{}
-	}
 	first := !c.seen[string(key)]
-	c.seen[string(key)] = true
+	putIn(&c.seen, string(key), true)
 	return first, nil
 }
 

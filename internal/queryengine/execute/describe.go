@@ -100,18 +100,31 @@ func siteAt(server Server, database string) *plan.Site {
 }
 
 func (st *statement) remoteTable(server Server, name connector.Name, inView bool) (*plan.Table, error) {
-	d, err := st.engine.descriptions.get(st.ctx, descriptionKey{server.Source, name}, inView)
+	d, err := st.describe(descriptionKey{server.Source, name}, inView)
 	if errors.Is(err, connector.ErrNotFound) {
 		return nil, types.Errorf(208, "Invalid object name '%s': %w.", title(server, name), err)
 	} else if err != nil {
 		return nil, fromServer(server.Name, err)
 	}
 	table := &plan.Table{Table: *d.table, Title: title(server, d.table.Name), Site: siteAt(server, d.table.Name.Database)}
-	if st.described == nil {
-		st.described = map[*plan.Table]*description{}
-	}
-	st.described[table] = &d
+	putIn(&st.described, table, &d)
 	return table, nil
+}
+
+// describe does not read a table again once the transaction has used its server, where its own locks could be in the way.
+func (st *statement) describe(key descriptionKey, inView bool) (description, error) {
+	if st.tx == nil || st.tx.implicit {
+		return st.engine.descriptions.get(st.ctx, key, inView)
+	}
+	if d, ok := st.tx.described[key]; ok && st.tx.uses(key.source) {
+		d.remembered = false
+		return d, nil
+	}
+	d, err := st.engine.descriptions.get(st.ctx, key, inView)
+	if err == nil {
+		putIn(&st.tx.described, key, d)
+	}
+	return d, err
 }
 
 func title(server Server, name connector.Name) string {
@@ -128,7 +141,7 @@ func (st *statement) describeAll(view *tsql.Query) {
 	tsql.Inspect(view, func(n tsql.Node) bool {
 		if table, ok := n.(*tsql.Table); ok && table.Name.Server != "" && !st.inViews[table] {
 			st.inViews[table] = true
-			if server, name, _, err := st.address(table); err == nil {
+			if server, name, _, err := st.address(table); err == nil && !st.tx.uses(server.Source) {
 				group.Go(func() error {
 					_, err := st.engine.descriptions.get(st.ctx, descriptionKey{server.Source, name}, true)
 					return err
@@ -141,6 +154,12 @@ func (st *statement) describeAll(view *tsql.Query) {
 }
 
 func (st *statement) passThrough(server Server, text string) (*plan.Table, error) {
+	site := siteAt(server, "")
+	if tx, err := st.connection(site, false); err != nil {
+		return nil, err
+	} else if tx != nil {
+		return st.readNow(tx, text)
+	}
 	columns, err := server.Source.Describe(st.ctx, connector.Statement{SQL: text, Label: st.settings.Label})
 	if err != nil {
 		return nil, fromServer(server.Name, err)
@@ -148,13 +167,29 @@ func (st *statement) passThrough(server Server, text string) (*plan.Table, error
 	if len(columns) == 0 {
 		return nil, types.Errorf(7357, "The query for linked server '%s' returns no columns.", server.Name)
 	}
-	return &plan.Table{Table: connector.Table{Columns: columns}, Title: "OPENQUERY(" + server.Name + ")", Site: siteAt(server, ""), Text: text}, nil
+	return &plan.Table{Table: connector.Table{Columns: columns}, Title: "OPENQUERY(" + server.Name + ")", Site: site, Text: text}, nil
+}
+
+// readNow runs a pass-through query at once, because only the transaction's own connection could describe it.
+func (st *statement) readNow(tx *enlisted, text string) (table *plan.Table, err error) {
+	err = limited(st.ctx, tx.site, func(ctx context.Context) error {
+		rows, err := tx.Query(ctx, connector.Statement{SQL: text})
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		held := st.newSpool(rows.Columns())
+		held.keep, table = true, held.table()
+		defer held.end(nil)
+		return connector.EachBatch(rows, func(batch *types.Batch) error { return held.add(copyOf(batch, held.columns)) })
+	})
+	return table, err
 }
 
 // Confirm costs one round trip, where reading the whole description costs several.
 func (st *statement) Confirm(table *plan.Table) error {
 	d := st.described[table]
-	if d == nil || !d.remembered || d.inView || st.tx != nil && len(st.tx.servers) > 0 {
+	if d == nil || !d.remembered || d.inView || st.tx.uses(table.Site.Source) {
 		return nil
 	}
 	sql, err := sqlgen.Everything(table)

@@ -34,7 +34,7 @@ func (st *statement) writing(work func() error) error {
 		return work()
 	}
 	st.tx = &transaction{implicit: true}
-	if err := work(); err != nil {
+	if err := safely(work); err != nil {
 		return errors.Join(err, st.Rollback(st.ctx))
 	}
 	st.irrevocable = true
@@ -115,10 +115,7 @@ func (st *statement) guard(server *enlisted) error {
 	if st.tx.implicit || st.guards[server] != "" {
 		return st.tx.broken
 	}
-	if st.guards == nil {
-		st.guards = map[*enlisted]string{}
-	}
-	st.guards[server] = st.tx.newName()
+	putIn(&st.guards, server, st.tx.newName())
 	set, _, _ := sqlgen.Savepoint(server.site, st.guards[server])
 	return st.tx.send(st.ctx, server, set)
 }

@@ -115,8 +115,8 @@ func (f *fetcher) fill() {
 	for i := range sets {
 		sets[i] = map[types.Value]bool{}
 	}
-	err := f.produce(func(batch *types.Batch) error {
-		for i := 0; i < len(sets); i++ {
+	collect := func(batch *types.Batch) error {
+		for i := 0; i < len(sets); i++ { // which may become empty
 			vector := &batch.Vectors[slices.Index(f.Columns, f.Gives[i].Column)]
 			for row := range batch.Rows {
 				if v := vector.Value(row); !v.IsNull() && !sets[i][v] {
@@ -129,7 +129,8 @@ func (f *fetcher) fill() {
 			}
 		}
 		return f.spool.add(batch)
-	})
+	}
+	err := safely(func() error { return f.produce(collect) })
 	for i := range sets {
 		f.Gives[i].Known = err == nil
 	}

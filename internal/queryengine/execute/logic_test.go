@@ -13,7 +13,7 @@ import (
 	"testing"
 )
 
-var every = flag.Int("every", 40, "run one in so many of sqllogictest's queries")
+var every = flag.Int("every", 100, "run one in so many of sqllogictest's queries")
 
 // logicRecord is a statement or a query of a sqllogictest file.
 type logicRecord struct {

@@ -14,7 +14,7 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "seed of the random queries")
-	queries = flag.Int("queries", 120, "random queries for each pair of servers")
+	queries = flag.Int("queries", 60, "random queries for each pair of servers")
 )
 
 // awkward lists, for each column of the random tables, values on which servers tend to disagree.

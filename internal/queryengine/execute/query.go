@@ -208,10 +208,7 @@ func (r *run) subquery(e *plan.Expr) (types.Value, error) {
 	if e.Op == plan.Exists {
 		answer = types.NewBit(rows > 0)
 	}
-	if r.answers == nil {
-		r.answers = map[*plan.Expr]types.Value{}
-	}
-	r.answers[e] = answer
+	putIn(&r.answers, e, answer)
 	return answer, err
 }
 

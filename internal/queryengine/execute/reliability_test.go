@@ -184,3 +184,43 @@ func TestAStatementThatExpandsWithoutBoundIsRefused(t *testing.T) {
 	}
 	w.want(chain+" SELECT * FROM c40", "error 8632")
 }
+
+func TestATransactionDoesNotWaitForItself(t *testing.T) {
+	w := newWorld(t, pg, lite)
+	for server, empty := range map[string]string{pg: "TRUNCATE TABLE", lite: "DELETE"} {
+		w.on(server, "CREATE TABLE t (n int CHECK (n > 0), s text)", "CREATE TABLE u (n int)")
+		w.want(strings.ReplaceAll("BEGIN TRAN "+empty+" ^...t INSERT ^...t SELECT value, SPACE(1000) FROM GENERATE_SERIES(1, 5000)", "^", server), "")
+		w.engine.Forget()
+		w.want(strings.ReplaceAll("INSERT ^...u SELECT n FROM OPENQUERY(^, 'SELECT count(*) AS n FROM t') SELECT * FROM ^...u JOIN ^...t ON 1 = 0 "+
+			"SELECT n FROM ^...u COMMIT", "^", server), "5000")
+	}
+}
+
+func TestLargeStatementsRunWhateverAServersLimits(t *testing.T) {
+	w := newWorld(t, pg, lite)
+	for _, server := range []string{here, pg, lite} {
+		w.on(server, "CREATE TABLE t (n int, s varchar(9))", "INSERT INTO t VALUES (1, '7')")
+		repeated := func(n int, format, separator string) string {
+			parts := make([]string, n)
+			for i := range parts {
+				parts[i] = strings.ReplaceAll(format, "?", fmt.Sprint(i))
+			}
+			return strings.Join(parts, separator)
+		}
+		for script, want := range map[string]string{
+			"SELECT COUNT(*) FROM $t WHERE " + repeated(1100, "n <> -?", " AND "):                                "1",
+			"SELECT COUNT(*) FROM $t WHERE " + repeated(1500, "n = ?", " OR "):                                   "1",
+			"SELECT COUNT(*) FROM $t WHERE s IN (" + repeated(20000, "'?'", ", ") + ")":                          "1",
+			"SELECT COUNT(*) FROM (" + repeated(600, "SELECT n FROM $t", " UNION ALL ") + ") u":                  "600",
+			"SELECT COUNT(*) FROM $t a " + repeated(70, "JOIN $t t? ON t?.n = a.n", " "):                         "1",
+			"SELECT COUNT(*) FROM (VALUES " + repeated(100, "(?, NEWID())", ", ") + ") v(a, b)":                  "100",
+			"SELECT MAX(n) FROM " + repeated(100, "(SELECT n + 1 n FROM ", "") + "$t" + repeated(100, ") d", ""): "101",
+			"SELECT SUM(" + repeated(9000, "n", " + ") + ") FROM $t":                                             "9000",
+		} {
+			out := w.run(placed(script, func(string) string { return server }))
+			if strings.Join(out.lines, "\n") != want {
+				t.Errorf("on %s, %.80s… gave %v %.200s, want %s", server, script, out.lines, out.errors, want)
+			}
+		}
+	}
+}

@@ -117,9 +117,9 @@ func (s *Session) put(name tableName, t *table) {
 	putIn(into, keyOf(name), t)
 }
 
-func putIn[T any](into *map[string]T, key string, value T) {
+func putIn[K comparable, V any](into *map[K]V, key K, value V) {
 	if *into == nil {
-		*into = map[string]T{}
+		*into = map[K]V{}
 	}
 	(*into)[key] = value
 }

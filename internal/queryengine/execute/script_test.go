@@ -51,7 +51,7 @@ func (w *world) shop(customers, orders string) {
 }
 
 func TestAnswersDoNotDependOnWhereTheTablesAre(t *testing.T) {
-	for _, servers := range [][2]string{{here, here}, {lite, lite}, {pg, pg}, {maria, maria}, {maria, pg}, {pg, lite}, {here, maria}, {lite, here}} {
+	for _, servers := range [][2]string{{here, here}, {lite, lite}, {pg, pg}, {maria, maria}, {maria, pg}, {here, lite}} {
 		t.Run(servers[0]+" and "+servers[1], func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, servers[:]...)

@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 
 	"github.com/executive-sql/executive/internal/queryengine/plan"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
@@ -103,7 +104,7 @@ const attempts = 3
 func (s *Session) attempt(ctx context.Context, at tsql.Node, work func(*statement) error) error {
 	for try := 1; ; try++ {
 		st := s.newStatement(ctx)
-		err := st.end(work(st))
+		err := st.end(safely(func() error { return work(st) }))
 		if err == nil {
 			return nil
 		}
@@ -114,4 +115,14 @@ func (s *Session) attempt(ctx context.Context, at tsql.Node, work func(*statemen
 			return plan.Placed(at, err)
 		}
 	}
+}
+
+// safely makes a fault of the engine's own fail one statement, and not the process that runs everyone's tasks.
+func safely(work func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = types.Errorf(8624, "Internal error of the query engine: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return work()
 }

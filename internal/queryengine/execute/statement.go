@@ -154,10 +154,7 @@ func (st *statement) planned(t *table) *plan.Table {
 	if insert := st.settings.IdentityInsert; insert.Object != "" {
 		shown.IdentityInsert = keyOf(st.qualified(insert)) == t.key()
 	}
-	if st.locals == nil {
-		st.locals = map[*plan.Table]*table{}
-	}
-	st.locals[&shown] = t
+	putIn(&st.locals, &shown, t)
 	return &shown
 }
 

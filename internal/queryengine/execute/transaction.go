@@ -21,6 +21,8 @@ type transaction struct {
 	// implicit says that it covers one statement.
 	implicit bool
 	servers  []*enlisted
+	// described holds what it has learnt of servers' tables.
+	described map[descriptionKey]description
 	// shelved holds the shared tables that it has made, changed or (as nil) dropped.
 	shelved map[string]*table
 	// hasTurn says that it keeps other sessions from writing to shared tables, and lasting that it has written to a lasting one.
@@ -62,6 +64,10 @@ func (s *Session) mark(name string) mark {
 	}
 	s.tx.marks, s.tx.epoch = append(s.tx.marks, m), s.engine.shelf.epochs.Add(1)
 	return m
+}
+
+func (tx *transaction) uses(source connector.Source) bool {
+	return tx != nil && slices.ContainsFunc(tx.servers, func(server *enlisted) bool { return server.site.Source == source })
 }
 
 func (tx *transaction) newName() string {

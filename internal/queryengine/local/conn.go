@@ -106,6 +106,7 @@ var translations = []struct {
 	{"Out of Range Error", errOverflow},
 	{"out of range", errOverflow},
 	{"Could not cast value", errOverflow},
+	{"Max expression depth", types.Errorf(8631, "The query is nested too deeply. Simplify it.")},
 	{"Out of Memory", types.Errorf(701, "There is insufficient memory to run this query.")},
 }
 

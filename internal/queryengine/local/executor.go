@@ -149,7 +149,6 @@ func (x *Executor) open() error {
 		"ATTACH '" + strings.ReplaceAll(file, "'", "''") + "' AS " + Stored + " (TYPE duckdb)",
 		"SET GLOBAL integer_division = true",
 		"SET GLOBAL ieee_floating_point_ops = false",
-		"SET GLOBAL max_expression_depth = 10000",
 		// These take two sources for one, or one for two.
 		"SET GLOBAL disabled_optimizers = 'common_subplan,aggregate_reuse,window_self_join'",
 		"SET GLOBAL enable_external_access = false",

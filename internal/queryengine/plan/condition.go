@@ -164,6 +164,7 @@ func (b *Binder) inList(s *scope, e *tsql.In) *Expr {
 }
 
 func (b *Binder) quantified(s *scope, at tsql.Node, x tsql.Expr, op string, query *tsql.Query) *Expr {
+	defer b.holdVariables()()
 	left, q := b.expr(s, x), b.valueQuery(s, query)
 	t, err := scalar.ComparisonType(left.Type, q.Columns[0].Type)
 	check(at, err)

@@ -112,6 +112,19 @@ func (r *Row) choose(args []*Expr) (types.Value, error) {
 	return r.Eval(args[0])
 }
 
+// AsCall returns e, which has no subquery, as one call of Go on the columns that it uses.
+func (e *Expr) AsCall() *Expr {
+	columns := distinct(e.columns())
+	places := map[*Column]*Expr{}
+	for i, c := range columns {
+		places[c] = ref(&Column{Column: c.Column, ID: i})
+	}
+	inner := e.substitute(places)
+	return &Expr{Op: Call, Name: " expression", Type: e.Type, Args: mapped(columns, ref), Volatile: e.isVolatile(), Eval: func(args []types.Value) (types.Value, error) {
+		return (&Row{Values: args}).Eval(inner)
+	}}
+}
+
 // fold computes what it can of e, whose arguments are folded. What fails is left
 // as it is, to fail when it runs: it may stand in a branch that is never taken.
 func fold(e *Expr) *Expr {

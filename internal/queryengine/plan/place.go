@@ -93,6 +93,11 @@ func (b *Binder) splitFilter(filter *Filter, site *Site) bool {
 			remote = append(remote, wider)
 		}
 	}
+	// Each may be accepted where all together are too much.
+	for len(remote) > 1 && !b.options.Accepts(site, filtered(filter.Input, remote)) {
+		unsent, _ := partition(remote[len(remote)/2:], func(e *Expr) bool { return e.Op != Wider })
+		remote, rest = remote[:len(remote)/2], append(rest, unsent...)
+	}
 	if len(remote) > 0 {
 		filter.Input, filter.Conditions = fetch(filtered(filter.Input, remote), site), rest
 	}

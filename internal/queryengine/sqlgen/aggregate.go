@@ -19,7 +19,7 @@ func (g *generator) aggregate(n *plan.Aggregate) *block {
 	if b.locked {
 		refuse("a summary of rows that are to be locked")
 	}
-	if g.local() && len(n.Folds) > 0 && plan.Correlated(n) {
+	if b.computed && plan.Correlated(n) {
 		// SQL would give an aggregate of outer columns alone to the outer query.
 		b = g.wrap(b)
 	}

@@ -25,8 +25,11 @@ func Change(c *plan.Change) (string, error) {
 		}
 		g.target = c.Scan
 		b := g.node(c.Root)
-		if b.from != table || b.limited() || b.summarised || g.dialect == mySQL && reads(c.Root, c.Table) > 1 {
+		if b.from != table || b.limited() || b.summarised {
 			refuse("a change that needs more than a WHERE clause")
+		}
+		if (g.dialect == mySQL || g.dialect == sqlite) && reads(c.Root, c.Table) > 1 {
+			refuse("a change whose subquery would see it half made")
 		}
 		where := ""
 		if len(b.where) > 0 {

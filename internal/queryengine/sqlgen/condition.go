@@ -15,11 +15,19 @@ const (
 )
 
 func (g *generator) conditions(all []*plan.Expr) []string {
+	if len(all) > maxOperands {
+		g.onlyLocal("so many conditions")
+	}
 	return slices.DeleteFunc(each(all, g.condition), func(sql string) bool { return sql == always })
 }
 
 // condition writes SQL that can stand beside AND without parentheses.
 func (g *generator) condition(e *plan.Expr) string {
+	g.depth++
+	defer func() { g.depth-- }()
+	if g.depth > maxDepth || len(e.Args) > maxOperands && g.dialect == sqlite {
+		g.onlyLocal("so large a condition")
+	}
 	switch e.Op {
 	case plan.Const:
 		if e.Value.IsNull() {
@@ -243,7 +251,10 @@ func (g *generator) any(e *plan.Expr) string {
 // wider writes a condition that holds wherever e does. It refuses if it can say nothing.
 func (g *generator) wider(e *plan.Expr) string {
 	return attemptOr(func() string { return g.condition(e) }, func() string {
+		g.depth++
+		defer func() { g.depth-- }()
 		switch {
+		case len(e.Args) > maxOperands, g.depth > maxDepth:
 		case e.Op == plan.Or:
 			return "(" + strings.Join(each(e.Args, g.wider), " OR ") + ")"
 		case e.Name == "LIKE":
@@ -285,6 +296,9 @@ func (g *generator) like(e *plan.Expr, exactly bool) string {
 		refuse("this pattern")
 	}
 	g.mayHold(t, types.NewText(sent))
+	if g.dialect == postgres && e.Collation.Opaque != "" && t.field.NativeType != "citext" {
+		refuse("LIKE under a nondeterministic collation")
+	}
 	if g.dialect != sqlite {
 		return sql + " LIKE " + g.text(sent)
 	}

@@ -42,6 +42,13 @@ func Accepts(site *plan.Site, n plan.Node) bool {
 	return err == nil
 }
 
+// Limits that keep a statement within those of every server.
+const (
+	maxTables   = 60
+	maxDepth    = 60
+	maxOperands = 500
+)
+
 // generator writes one statement.
 type generator struct {
 	*dialect
@@ -51,6 +58,8 @@ type generator struct {
 	// terms says how each column is written at the point that has been reached.
 	terms   map[*plan.Column]term
 	aliases int
+	// tables counts those that are read, and depth the expressions around the one that is being written.
+	tables, depth int
 	// recursions names the recursive queries.
 	recursions map[*plan.Recursive]string
 	// target is the scan of the table that an UPDATE or DELETE changes, which takes no alias.

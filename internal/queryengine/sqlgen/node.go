@@ -73,6 +73,9 @@ func (g *generator) scan(n *plan.Scan) *block {
 	if table.Whole() || !g.site.Same(table.Site) {
 		refuse("a table from elsewhere")
 	}
+	if g.tables++; g.tables > maxTables {
+		refuse("so many tables")
+	}
 	b := &block{from: g.tableName(table.Name), limit: plan.NoLimit}
 	if n == g.target {
 		alias = b.from

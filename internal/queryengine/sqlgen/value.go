@@ -9,6 +9,11 @@ import (
 )
 
 func (g *generator) value(e *plan.Expr) term {
+	g.depth++
+	defer func() { g.depth-- }()
+	if g.depth > maxDepth && len(e.Args) > 0 && !e.HasSubquery() {
+		return g.callGo(e.AsCall())
+	}
 	switch e.Op {
 	case plan.Ref:
 		return g.column(e.Column)
@@ -235,6 +240,8 @@ func (g *generator) decimalArithmetic(op string, a, b *plan.Expr, t types.Type) 
 		return cast(g.operand(a)+" "+op+" "+g.operand(b), g.typeName(t))
 	case g.dialect != postgres && (mayOverflow || t.Scale > 30):
 		return ""
+	case g.dialect == mySQL && t.Scale == 0:
+		return "" // a decimal(20,0) may be an unsigned bigint there, which has no room for the result
 	}
 	return "(" + g.operand(a) + " " + op + " " + g.operand(b) + ")"
 }

@@ -232,3 +232,23 @@ SELECT COUNT(*) FROM $orders a JOIN $orders b ON CONCAT(a.id, '') = CONCAT(b.id,
 BEGIN TRAN SAVE TRAN s UPDATE $orders SET units = 5 ROLLBACK TRAN s SELECT * INTO #t FROM $customers INSERT $orders (id) SELECT id FROM #t COMMIT SELECT COUNT(*), SUM(units) FROM $orders
 ----
 9|10
+
+UPDATE o SET units = (SELECT SUM(units) FROM $orders p WHERE p.id <= o.id) FROM $orders o SELECT units FROM $orders ORDER BY id
+----
+1
+3
+10
+10
+10
+
+SELECT (SELECT SUM(n) FROM (SELECT c.id AS n FROM $orders) d) FROM $customers c WHERE id = 2
+----
+10
+
+WITH r AS (SELECT CAST(1 AS bigint) n UNION ALL SELECT id FROM r JOIN $orders ON customer = n UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT SUM(n) FROM r
+----
+39
+
+DECLARE @v int = 3 SELECT @v = CASE WHEN @v IN (SELECT customer FROM $orders) THEN 0 END FROM $customers WHERE id = 1 SELECT @v
+----
+0

@@ -147,9 +147,10 @@ func jsonWriter(clause *tsql.For, r *relation) func([]types.Value) string {
 	var object func(row []types.Value, from, to, depth int) string
 	object = func(row []types.Value, from, to, depth int) string {
 		var members []string
-		for i, next := from, from; i < to; i = next {
+		for next := from; next < to; {
+			i := next
 			key, value := paths[i][depth], ""
-			for next = i + 1; len(paths[i]) > depth+1 && next < to && len(paths[next]) > depth+1 && paths[next][depth] == key; {
+			for next++; len(paths[i]) > depth+1 && next < to && len(paths[next]) > depth+1 && paths[next][depth] == key; {
 				next++
 			}
 			if len(paths[i]) > depth+1 {

@@ -59,7 +59,7 @@ func (d *dialect) trusts(field *connector.Column) bool {
 	case declared("char", "clob", "text"):
 		return k.IsText()
 	default:
-		return k == types.Float && declared("real", "floa", "doub")
+		return k == types.Float && declared("real", "float", "double")
 	}
 }
 
@@ -127,10 +127,10 @@ func (g *generator) literal(v types.Value, t types.Type) string {
 
 func (g *generator) float(v types.Value) string {
 	digits := strconv.FormatFloat(v.Float(), 'e', -1, 64)
-	switch {
-	case g.dialect == postgres:
+	switch g.dialect {
+	case postgres:
 		return cast("'"+digits+"'", map[types.Kind]string{types.Real: "real", types.Float: "float8"}[v.Kind()])
-	case g.dialect == sqlServer:
+	case sqlServer:
 		return cast(digits, v.Kind().String())
 	}
 	return "(" + digits + ")"

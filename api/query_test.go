@@ -103,3 +103,14 @@ func TestASessionEndsWithItsTokenOrItsDaemon(t *testing.T) {
 		t.Error("a script succeeded after the daemon had stopped")
 	}
 }
+
+func TestEditorCannotChangeAProcedureThatAnAdministratorWrote(t *testing.T) {
+	play(t, apptest.Start(t),
+		exchange{call: "POST query", as: "editor", body: `{"sql": "CREATE PROCEDURE p AS SELECT 1"}`, status: 200},
+		exchange{call: "POST query", as: "editor", body: `{"sql": "ALTER PROCEDURE p AS SELECT 2"}`, status: 200},
+		exchange{call: "POST query", body: `{"sql": "ALTER PROCEDURE p AS SELECT 3"}`, status: 200},
+		exchange{call: "POST query", as: "editor", body: `{"sql": "ALTER PROCEDURE p AS SELECT 4"}`, status: 422, has: "admin role"},
+		exchange{call: "POST query", as: "editor", body: `{"sql": "DROP PROCEDURE p"}`, status: 422, has: "admin role"},
+		exchange{call: "POST query", as: "editor", body: `{"sql": "EXEC p"}`, status: 200, has: "[[3]]"},
+	)
+}

@@ -76,3 +76,20 @@ func TestThePromptWaitsForABlockToEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestShownTaskKeepsItsURLsAndSettings(t *testing.T) {
+	got, err := writtenForm([]byte(`{"name": "t", "steps": [{"http": {"url": "https://example.com/a",
+		"headers": {"Accept": "true", "Token": {"stored": true}}}}], "enabled": false}`))
+	const want = `enabled: false
+steps:
+  - http:
+      url: https://example.com/a
+      headers:
+        Accept: "true"
+        Token:
+          stored: true
+`
+	if err != nil || string(got) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -115,25 +116,7 @@ func (c *cli) showTask(daemon *client.Client, args []string) error {
 
 // writtenForm returns a task's own keys as YAML, in the order that export gives them.
 func writtenForm(object json.RawMessage) ([]byte, error) {
-	var all map[string]json.RawMessage
-	if err := json.Unmarshal(object, &all); err != nil {
-		return nil, err
-	}
-	own := map[string]json.RawMessage{}
-	for _, field := range definition.Fields(definition.Kind[tasks.Task]{}.Type()) {
-		if value, ok := all[field.Key]; ok {
-			own[field.Key] = value
-		}
-	}
-	data, err := json.Marshal(own)
-	if err != nil {
-		return nil, err
-	}
-	task, err := definition.Decode[tasks.Task](definition.File{Data: data})
-	if err != nil {
-		return nil, fmt.Errorf("this release cannot show the daemon's task; use --json: %v", err.Error())
-	}
-	return definition.YAML(task)
+	return definition.JSONToYAML(object, definition.Fields(reflect.TypeFor[tasks.Task]()))
 }
 
 func (c *cli) stopTask(daemon *client.Client, name string) (string, error) {

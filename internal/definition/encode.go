@@ -18,6 +18,25 @@ func JSON(spec any) json.RawMessage { return appendJSON(nil, encode(reflect.Valu
 // YAML returns a definition, or any part of one, as users write it.
 func YAML(spec any) ([]byte, error) { return toYAML(encode(reflect.ValueOf(spec))) }
 
+// JSONToYAML rewrites a definition that was read as JSON, keeping only the given fields, in their order.
+func JSONToYAML(object json.RawMessage, fields []Field) ([]byte, error) {
+	trees, err := File{Data: object}.trees()
+	if err != nil {
+		return nil, err
+	}
+	kept := &yaml.Node{Kind: yaml.MappingNode}
+	for _, tree := range trees {
+		for _, f := range fields {
+			for pair := range slices.Chunk(tree.Content, 2) {
+				if pair[0].Value == f.Key {
+					kept.Content = append(kept.Content, pair...)
+				}
+			}
+		}
+	}
+	return toYAML(kept)
+}
+
 func toYAML(n *yaml.Node) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)

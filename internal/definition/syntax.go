@@ -109,7 +109,8 @@ func (r *jsonReader) node() *yaml.Node {
 		}
 		_, _ = r.decoder.Token() // the closing bracket
 	case string:
-		n.Tag, n.Value = "!!str", token
+		n = textNode(token)
+		n.Line = r.line
 	case nil:
 		n.Tag = "!!null"
 	default:

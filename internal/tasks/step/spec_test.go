@@ -25,3 +25,16 @@ func TestOnlySettingsThatMayBeSecretsAreSealed(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAddressesWithAKeyInThemAreSecrets(t *testing.T) {
+	for address, want := range map[string]bool{
+		"https://chat.example.com/services/T01/B02/aB3dE6gH9jK2mN5pQ8sT1vW4": true,
+		"https://ping.example.com/01020304-0506-0708-090a-0b0c0d0e0f10":      true,
+		"https://example.com/run?api_key=1":                                  true,
+		"https://example.com/api/v1/nightly-sales-export-2027/refresh":       false,
+	} {
+		if step.HoldsCredential(address) != want {
+			t.Errorf("%s: want %v", address, want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -110,6 +111,26 @@ func TestACopyStepKeepsItsPasswordAndNeedsRightsForPaths(t *testing.T) {
 		_, err := d.Catalog.Apply(t.Context(), copyEditor, []definition.File{file}, definition.Options{DryRun: true})
 		if (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", keys, err, want)
+		}
+	}
+}
+
+func TestAWholeAccessFileCopiesWithOneCommand(t *testing.T) {
+	northwind := "../../../shared/testdata/access/Northwind.mdb"
+	if _, err := os.Stat(northwind); err != nil {
+		t.Skip("needs Northwind.mdb, which is not part of the repository")
+	}
+	if _, err := exec.LookPath("mdb-export"); err != nil {
+		t.Skip("needs mdbtools")
+	}
+	db := testdb.Postgres(t)
+	wantCopy(t, exitDone, "(created): 2155 read, 2155 written", northwind, db)
+	for query, want := range map[string]string{
+		`SELECT count(*) FROM information_schema.table_constraints WHERE table_schema = 'public' AND constraint_type = 'PRIMARY KEY'`: "8",
+		`SELECT sum("Freight") FROM "Orders"`: "64942.6900",
+	} {
+		if got := testdb.Value(t, db, query); got != want {
+			t.Errorf("%s: got %s, want %s", query, got, want)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync/atomic"
 
 	"github.com/vbauerster/mpb/v8"
@@ -38,6 +40,7 @@ func newProgressBar(log io.Writer) *progressBar {
 
 func (p *progressBar) show(progress pump.Progress) {
 	if p.bar != nil {
+		progress.Table = filepath.Base(progress.Table[strings.LastIndexByte(progress.Table, '#')+1:])
 		p.latest.Store(&progress)
 		p.bar.SetCurrent(int64(progress.Part * (barSteps - 1))) // a full bar could not start again for the next table
 	}

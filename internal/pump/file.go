@@ -28,6 +28,9 @@ func (c *copier) toFiles(ctx context.Context, jobs []*job) error {
 	if c.spec.Query == "" && c.from.IsMany() {
 		return c.toFolder(ctx, jobs, options)
 	}
+	if _, err := options.FormatOf(c.to.Path); err != nil {
+		return fault.Invalid.Errorf("%s: %w", c.to.Path, err)
+	}
 	j := jobs[0]
 	_, err := os.Stat(c.to.Path)
 	j.name, j.created = c.to.String(), err != nil

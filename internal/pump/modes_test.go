@@ -76,6 +76,16 @@ func TestUpsertChangesByKeyAndKeepsOtherColumns(t *testing.T) {
 	})
 }
 
+func TestUpsertOfWholeRowsNeverOverwritesAnotherKey(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	db := r.link("db", "mysql", people, "INSERT INTO people VALUES (1, 'Ann', 'Oslo')")
+	r.copy(spec{From: r.file("a.csv", "id,name,city\n1,Anna,\n2,Bob,Rome\n"), To: "db:people", Mode: copyspec.Upsert})
+	db.exec("CREATE UNIQUE INDEX by_initial ON people (name(1))")
+	r.refuse(spec{From: r.file("a.csv", "id,name,city\n3,Bea,Bern\n"), To: "db:people", Mode: copyspec.Upsert}, "Duplicate")
+	db.want("SELECT * FROM people ORDER BY id", "1,Anna,NULL;2,Bob,Rome")
+}
+
 func TestAWatermarkCommitsWithItsRows(t *testing.T) {
 	onEach(t, func(r *rig, db server, _ string) {
 		from := r.link("src", "postgres", "CREATE TABLE log (id int PRIMARY KEY, at timestamptz, note text)",

@@ -11,13 +11,15 @@ import (
 )
 
 // An upsert is the SQL that puts staged rows into a table by key. It joins on the key rather than
-// catching conflicts, since MySQL's clause for those would overwrite a row that shares any unique key.
+// catching conflicts, since MySQL's clause for those overwrites a row that shares any unique key.
 type upsert struct {
 	dialect
 	table, stage string
 	// columns are all that are copied, and changed are those that a row with a known key takes.
 	columns, key, changed []string
 	hasIdentity           bool
+	// byConflict says that MySQL's clause does the same here. It is several times faster than an UPDATE with a join.
+	byConflict bool
 }
 
 func (l *load) upsert(ctx context.Context, rows *stream) error {
@@ -40,6 +42,9 @@ func (l *load) upsert(ctx context.Context, rows *stream) error {
 		}
 		u.hasIdentity, c.Identity = u.hasIdentity || c.Identity, false
 	}
+	if u.byConflict, err = l.conflictsOnlyOnKey(ctx, u); err != nil {
+		return err
+	}
 	if err := tx.run(ctx, u.createStage()); err != nil {
 		return err
 	}
@@ -54,6 +59,21 @@ func (l *load) upsert(ctx context.Context, rows *stream) error {
 		return fmt.Errorf("the source has more than one row whose key (%s) is %v", strings.Join(u.key, ", "), twice[0])
 	}
 	return tx.run(ctx, u.merge()...)
+}
+
+// mySQLObstacles counts a table's unique indexes, those on prefixes and expressions too, and its triggers.
+const mySQLObstacles = `SELECT (SELECT COUNT(DISTINCT index_name) FROM information_schema.statistics WHERE table_schema = ? AND table_name = ? AND non_unique = 0)
+	+ (SELECT COUNT(*) FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?)`
+
+// conflictsOnlyOnKey reports whether inserting a row into a MySQL table can meet nothing but the row with its key.
+func (l *load) conflictsOnlyOnKey(ctx context.Context, u upsert) (bool, error) {
+	leftOut := func(c connector.Column) bool { return !c.Computed && !slices.Contains(u.columns, c.Name) }
+	if u.dialect != mySQL || len(u.changed) == 0 || len(l.table.Keys) != 1 || !slices.Equal(l.table.Keys[0].Columns, u.key) ||
+		slices.ContainsFunc(l.table.Columns, leftOut) {
+		return false, nil
+	}
+	rows, err := l.db.tx.rows(ctx, mySQLObstacles, l.target.Database, l.target.Table, l.target.Database, l.target.Table)
+	return err == nil && rows[0][0].String() == "1", err
 }
 
 // chooseKey returns the given key, or else the first of the table's that the copy has all columns of.
@@ -108,7 +128,13 @@ func (u upsert) merge() (statements []string) {
 		update, insert = strings.Replace(update, " ", " OR ABORT ", 1), strings.Replace(insert, " ", " OR ABORT ", 1)
 	case mySQL:
 		update = "UPDATE " + u.table + " AS t JOIN " + u.stage + " AS s ON " + same + " SET " + u.each(u.changed, ", ", "t.% = s.%")
-		drop = "DROP TEMPORARY TABLE " + u.stage
+		if drop = "DROP TEMPORARY TABLE " + u.stage; u.byConflict {
+			var takes []string
+			for _, name := range u.changed {
+				takes = append(takes, u.table+"."+u.quote(name)+" = s."+u.quote(name))
+			}
+			return []string{insert + " SELECT " + u.list("s.", u.columns) + " FROM " + u.stage + " AS s ON DUPLICATE KEY UPDATE " + strings.Join(takes, ", "), drop}
+		}
 	case sqlServer:
 		update = "UPDATE t SET " + u.each(u.changed, ", ", "% = s.%") + " FROM " + u.table + " AS t JOIN " + u.stage + " AS s ON " + same
 	}

@@ -19,7 +19,7 @@ type End struct {
 }
 
 var (
-	urlStart   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://|^(?i:odbc):.*=`)
+	urlStart   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://|^(?i:odbc:.*=|sqlite3?:[^#]*\.(db|sqlite3?)($|[?#]))`)
 	pathStart  = regexp.MustCompile(`^([A-Za-z]:|[/\\]|\.\.?[/\\])`)
 	accessFile = regexp.MustCompile(`(?i)\.(mdb|accdb)$`)
 	tableOf    = regexp.MustCompile(`(?is)^(.*\.(?:mdb|accdb|xlsx|xlsm))#(.*)$`)

@@ -13,6 +13,8 @@ func TestAnEndIsAPathAServerOrAURL(t *testing.T) {
 		"./a:b.csv":                  {Path: "./a:b.csv"},
 		"Book.XLSX#Sheet 1":          {Path: "Book.XLSX", Table: "Sheet 1"},
 		"sales:public.totals":        {Server: "sales", Table: "public.totals"},
+		"sqlite:local.db#t":          {URL: "sqlite:local.db", Table: "t"},
+		"sqlite:main.t":              {Server: "sqlite", Table: "main.t"},
 		"eu/sales 2:":                {Server: "eu/sales 2"},
 		"postgres://a:pw@h:1/db#s.t": {URL: "postgres://a:pw@h:1/db", Table: "s.t"},
 	} {

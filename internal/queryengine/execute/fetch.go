@@ -46,7 +46,7 @@ func (r *run) prepare(q *plan.Query) error {
 		if fetch.Site != nil {
 			locks := slices.ContainsFunc(plan.Find[*plan.Scan](fetch.Root), func(s *plan.Scan) bool { return s.Lock })
 			var err error
-			if f.tx, err = r.st.connection(fetch.Site, locks && r.st.tx != nil); err != nil {
+			if f.tx, err = r.st.connection(fetch.Site, locks && r.st.tx != nil && !r.st.tx.implicit); err != nil {
 				return err
 			}
 		}

@@ -125,7 +125,22 @@ func (r dice) value(tables []string) string {
 	return r.pick(r.number(tables, 2), r.column(tables, "s", "b", "t", "m", "f", "k", "id"))
 }
 
+// change returns an UPDATE or a DELETE, with a look at the table that it leaves.
+func (r dice) change() string {
+	table, tables, from := r.pick("$a", "$b"), []string{"x"}, ""
+	if r.IntN(3) == 0 {
+		from = " JOIN " + r.pick("$a", "$b") + " y ON " + r.link(tables, []string{"y"}, " = ")
+	}
+	verb := r.pick("DELETE x", "UPDATE x SET n = "+r.number(tables, 2)+", d = "+r.number(tables, 1),
+		"UPDATE x SET s = "+r.pick(r.constant("s"), "x.b")+", m = "+r.pick(r.constant("m"), "x.t"))
+	return "BEGIN TRAN " + verb + " FROM " + table + " x" + from + " WHERE " + r.condition(tables, 2) +
+		" SELECT @@ROWCOUNT SELECT id, n, d, s, DATALENGTH(s), m FROM " + table + " ORDER BY id ROLLBACK"
+}
+
 func (r dice) query() string {
+	if r.IntN(5) == 0 {
+		return r.change()
+	}
 	tables, from := []string{"x"}, r.pick("$a x", "$b x", "(SELECT TOP 9 * FROM $b ORDER BY id DESC) x", "(SELECT * FROM $a UNION ALL SELECT * FROM $b) x")
 	for _, next := range []string{"y", "w"}[:r.IntN(3)] {
 		from += r.pick(" JOIN ", " JOIN ", " LEFT JOIN ", " RIGHT JOIN ", " FULL JOIN ") + r.pick("$a ", "$b ") + next + " ON " + r.link(tables, []string{next}, " = ")

@@ -24,6 +24,7 @@ func TestATransactionWritesToOneServer(t *testing.T) {
 		w.want("BEGIN TRY BEGIN TRAN INSERT pg...t VALUES (1) SELECT * INTO #t FROM lite...t INSERT "+second+" VALUES (1) COMMIT END TRY "+
 			"BEGIN CATCH SELECT ERROR_NUMBER() ROLLBACK END CATCH"+counts, "7391\n0|0|0")
 	}
+	w.want("INSERT lite...t SELECT n FROM pg...t WITH (UPDLOCK)", "")
 	w.want("BEGIN TRAN INSERT pg...t VALUES (1) SELECT * FROM OPENQUERY(pg, 'SELECT count(*) AS n FROM t') ROLLBACK", "1")
 	w.want("SET COMMIT_EACH_SERVER ON BEGIN TRAN INSERT pg...t VALUES (1) INSERT lite...t VALUES (1) INSERT t VALUES (1) COMMIT"+counts, "1|1|1")
 
@@ -222,5 +223,25 @@ func TestLargeStatementsRunWhateverAServersLimits(t *testing.T) {
 				t.Errorf("on %s, %.80s… gave %v %.200s, want %s", server, script, out.lines, out.errors, want)
 			}
 		}
+	}
+}
+
+func TestUpdatesByKeyStoreEveryTypeExactly(t *testing.T) {
+	w := newWorld(t, pg, maria, lite)
+	for server, columns := range map[string]string{
+		pg:    "ok bool, f real, g float8, d numeric(30,10), at timestamp, clock time, raw bytea, id uuid, doc json",
+		maria: "ok bit(1), f float, g double, d decimal(30,10), at datetime(6), clock time(6), raw blob, id uuid, doc enum('[1]', '[2]')",
+		lite:  "ok boolean, f real, g double, d decimal(30,10), at datetime, clock time, raw blob, id uuid, doc json",
+	} {
+		w.on(server, "CREATE TABLE t (a varchar(3) NOT NULL, b int NOT NULL, "+columns+", PRIMARY KEY (a, b))")
+		w.want(placed(`SELECT * INTO #v FROM (VALUES
+			('x', 1, 1, 0.5, 1e-300, -12345.6789, '0001-01-01 00:00:00.000001', '23:59:59.5', 0x00FF27, '01020304-0506-1708-890a-0b0c0d0e0f10', '[1]'),
+			('x', 2, 0, -2, 0.1e0, 7, '9999-12-31 23:59:59', '00:00', 0x, 'ffffffff-0506-1708-890a-0b0c0d0e0f10', '[2]'),
+			('y', 1, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)) v(a, b, ok, f, g, d, at, clock, raw, id, doc)
+			INSERT $t SELECT * FROM #v SELECT * INTO #inserted FROM $t DELETE $t INSERT $t (a, b) SELECT a, b FROM #v
+			UPDATE t SET ok = v.ok, f = v.f, g = v.g, d = v.d, at = v.at, clock = v.clock, raw = v.raw, id = v.id, doc = v.doc
+			FROM $t t JOIN #v v ON v.a = t.a AND v.b = t.b
+			SELECT @@ROWCOUNT SELECT * FROM $t EXCEPT SELECT * FROM #inserted SELECT d, g, raw FROM $t WHERE b = 1 AND a = 'x' DROP TABLE #v, #inserted`,
+			func(string) string { return server }), "3\n-12345.6789000000|1E-300|0x00FF27")
 	}
 }

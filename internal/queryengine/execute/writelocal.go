@@ -71,7 +71,8 @@ func (c *changing) checkKey(conn *local.Conn, t *table, key keyDefinition, write
 	touched := slices.ContainsFunc(writes, func(w write) bool {
 		return slices.ContainsFunc(fields, func(field int) bool { return slices.Contains(w.Fields, field) })
 	})
-	if !key.Unique || !touched {
+	numbered := !c.Table.IdentityInsert && !slices.ContainsFunc(fields, func(field int) bool { return t.Columns[field].Identity == nil })
+	if !key.Unique || !touched || numbered {
 		return nil
 	}
 	var only []types.Value

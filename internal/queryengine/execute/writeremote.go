@@ -142,7 +142,10 @@ func (c *changing) insert(tx *enlisted, w write) error {
 
 func (c *changing) byKey(w write) error {
 	var rows [][]types.Value
-	size := 0
+	size, atOnce := 0, keysAtOnce
+	if c.Table.Site.Dialect == connector.MySQL && slices.ContainsFunc(w.Fields, func(field int) bool { return slices.Contains(c.KeyFields, field) }) {
+		atOnce = 1 // MySQL would choose a row's other values by its new key
+	}
 	send := func() error {
 		sql, err := sqlgen.ByKey(c.Table, c.KeyFields, w.Fields, rows)
 		if err != nil {
@@ -165,7 +168,7 @@ func (c *changing) byKey(w write) error {
 			for _, v := range rows[len(rows)-1] {
 				size += len(v.Str())
 			}
-			if len(rows) == keysAtOnce || size > bytesAtOnce {
+			if len(rows) == atOnce || size > bytesAtOnce {
 				err = send()
 			}
 		}

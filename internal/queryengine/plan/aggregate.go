@@ -119,7 +119,6 @@ func (b *Binder) collect(into *[]*Fold, call Fold, t types.Type) *Expr {
 		}
 	}
 	call.Column = b.column(strings.ToLower(call.Name), t)
-	call.Column.Nullable = call.Name != "COUNT"
 	call.Partition, call.Order = slices.Clone(call.Partition), slices.Clone(call.Order)
 	*into = append(*into, &call)
 	return ref(call.Column)

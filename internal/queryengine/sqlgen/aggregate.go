@@ -40,6 +40,7 @@ func (g *generator) aggregate(n *plan.Aggregate) *block {
 	}
 	for _, f := range n.Folds {
 		if f.Name == "GROUPING" {
+			g.onlyLocal(f.Name)
 			sql := "GROUPING(" + list(each(f.Args, func(e *plan.Expr) string { return keys[e.Column] })) + ")"
 			g.terms[f.Column] = term{sql: g.typed(sql, f.Column.Type)}
 			continue

@@ -252,3 +252,20 @@ WITH r AS (SELECT CAST(1 AS bigint) n UNION ALL SELECT id FROM r JOIN $orders ON
 DECLARE @v int = 3 SELECT @v = CASE WHEN @v IN (SELECT customer FROM $orders) THEN 0 END FROM $customers WHERE id = 1 SELECT @v
 ----
 0
+
+SELECT customer, GROUPING(customer) FROM $orders WHERE customer = 3 GROUP BY customer
+----
+3|0
+
+WITH q AS (SELECT TOP 1 * FROM $orders WITH (UPDLOCK, READPAST) WHERE units > 0 ORDER BY id DESC) UPDATE q SET units = 0 OUTPUT deleted.units, inserted.id
+----
+7|12
+
+UPDATE $orders SET id = id + 100, amount = amount / 2, placed = DATEADD(day, id, placed) SELECT id, amount, placed FROM $orders WHERE id IN (110, 113) ORDER BY id
+----
+110|5.00|2027-02-10
+113|2.50|NULL
+
+INSERT $orders (id, amount, placed) SELECT value, 1, '20270101' FROM GENERATE_SERIES(100, 700) DELETE $orders WHERE SQRT(id) > 10 SELECT @@ROWCOUNT
+----
+600

@@ -58,7 +58,7 @@ func (f *scriptFlags) script(c *cli) (string, error) {
 			return "", err
 		}
 	}
-	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), text)
+	text, err := toUTF8(text)
 	switch {
 	case err != nil:
 		return "", fault.Invalid.Errorf("the script is not UTF-8, or UTF-16 with a byte order mark; save it as one of those")
@@ -144,4 +144,10 @@ func (c *cli) explain() *cobra.Command {
 	f.addTo(command)
 	command.Flags().BoolVar(&analyze, "analyze", false, "run the queries, and add rows and times")
 	return command
+}
+
+// toUTF8 reads UTF-8, or UTF-16 with a byte order mark.
+func toUTF8(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
+	return text, err
 }

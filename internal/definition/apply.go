@@ -121,12 +121,13 @@ func (c *Catalog) Delete(ctx context.Context, p auth.Principal, sectionName, nam
 
 // applying is one document on its way into the store.
 type applying struct {
-	catalog  *Catalog
-	by       auth.Principal
-	options  Options
-	document *document
-	doomed   []reference
-	expect   *string
+	catalog       *Catalog
+	by            auth.Principal
+	options       Options
+	document      *document
+	doomed        []reference
+	expect        *string
+	before, after func(*store.Tx) error
 
 	later    []func()
 	shared   []any
@@ -150,6 +151,9 @@ func (c *Catalog) commit(ctx context.Context, a *applying) (Result, error) {
 }
 
 func (a *applying) run(tx *store.Tx) error {
+	if err := runHook(a.before, tx); err != nil {
+		return err
+	}
 	for _, section := range a.catalog.sections {
 		for _, e := range a.document.of(section.Noun()) {
 			if err := a.checkVersion(tx, section, e); err != nil {
@@ -175,6 +179,9 @@ func (a *applying) run(tx *store.Tx) error {
 		return err
 	}
 	if err := a.removeDoomed(tx); err != nil {
+		return err
+	}
+	if err := runHook(a.after, tx); err != nil {
 		return err
 	}
 	if a.options.DryRun {
@@ -203,6 +210,10 @@ func (a *applying) checkVersion(tx *store.Tx, section Section, e *entry) error {
 }
 
 func (a *applying) put(tx *store.Tx, section Section, e *entry) {
+	if isPlaceholder(e.spec) && section.has(tx, e.Name) {
+		a.changes = append(a.changes, Change{e.Noun, e.Name, Unchanged})
+		return
+	}
 	old, _ := secretsOf.Get(tx, e.key())
 	c := &Check{Tx: tx, Name: e.Name, checking: &checking{
 		apply: a, entry: e, oldSecrets: old, secrets: map[string]heldSecret{},

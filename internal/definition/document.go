@@ -83,14 +83,15 @@ func (doc *document) add(d *decoder, section Section, e *entry) {
 	if why := badName(e.Name); why != "" {
 		d.report(e.line, nil, why)
 	}
-	if first := doc.entries[e.folded()]; first != nil {
-		d.report(e.line, nil, "defined twice; "+Problem{first.file, first.line, "the first is here"}.String())
-		return
-	}
 	spec := reflect.New(section.Type())
 	d.decode(e.tree, make([]any, 0, 8), spec.Elem())
 	e.spec = spec.Interface()
-	doc.entries[e.folded()] = e
+	switch first := doc.entries[e.folded()]; {
+	case first == nil || isPlaceholder(first.spec):
+		doc.entries[e.folded()] = e
+	case !isPlaceholder(e.spec):
+		d.report(e.line, nil, "defined twice; "+Problem{first.file, first.line, "the first is here"}.String())
+	}
 }
 
 func badName(name string) string {

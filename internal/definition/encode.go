@@ -49,6 +49,9 @@ func toYAML(n *yaml.Node) ([]byte, error) {
 }
 
 func encode(v reflect.Value) *yaml.Node {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
 	v = reflect.Indirect(v)
 	held := reflect.New(v.Type())
 	held.Elem().Set(v)

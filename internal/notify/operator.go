@@ -24,6 +24,8 @@ type Operator struct {
 	Enabled     *bool  `json:"enabled,omitempty"`
 	// Failsafe makes it hear of whatever would otherwise reach no one.
 	Failsafe bool `json:"failsafe,omitempty"`
+	// Placeholder makes applying it keep any operator that already has its name.
+	Placeholder bool `json:"placeholder,omitempty"`
 
 	Email     Mailboxes         `json:"email,omitzero"`
 	Pager     Mailboxes         `json:"pager,omitzero"`
@@ -71,6 +73,9 @@ var OperatorKind = definition.Kind[Operator]{Table: Operators, Role: auth.Editor
 // HasFailsafe reports whether some enabled operator is a fail-safe one.
 func HasFailsafe(tx *store.Tx) bool { return len(operatorBook.Get(tx).failsafe) > 0 }
 
+// IsPlaceholder reports whether the definition yields to any other of its name.
+func (o Operator) IsPlaceholder() bool { return o.Placeholder }
+
 func (o Operator) enabled() bool { return o.Enabled == nil || *o.Enabled }
 
 var slackTarget = regexp.MustCompile(`^[#@]?[\pL\pN._-]+$`)
@@ -79,6 +84,7 @@ func checkOperator(c *definition.Check, o, old *Operator) {
 	if o.Enabled == nil && old != nil {
 		o.Enabled = old.Enabled
 	}
+	o.Placeholder = false
 	o.Email.check(c.At("email"))
 	o.Pager.check(c.At("pager"))
 	switch text := strings.TrimSpace(o.Slack.Literal()); {

@@ -53,7 +53,7 @@ func (s *Session) exec(ctx context.Context, statement *tsql.Exec) error {
 	}
 	status, err := s.call(ctx, name, args)
 	if statement.Status != "" {
-		if err != nil {
+		if err != nil && s.rehearsal == nil {
 			// Scripts test the status rather than @@ERROR, so it must not keep an earlier success.
 			status = 1
 		}
@@ -83,6 +83,9 @@ func (s *Session) call(ctx context.Context, name tsql.Name, args []argument) (st
 	system := name.Schema == "" || strings.EqualFold(name.Schema, "dbo") || strings.EqualFold(name.Schema, "sys")
 	if system && strings.EqualFold(name.Object, "sp_executesql") {
 		return s.executeSQL(ctx, name, args)
+	}
+	if p := s.agentProcedure(name.Object); p != nil && system {
+		return s.callAgent(ctx, name.Object, p, args)
 	}
 	if p, ok := systemProcedures[strings.ToLower(name.Object)]; ok && system {
 		return 0, s.callSystem(ctx, name.Object, p, args)

@@ -140,7 +140,9 @@ func (s *Session) database(ctx context.Context, name string) (string, error) {
 		return lower, nil
 	}
 	o, err := s.object(ctx, key("database", name))
-	if o == nil {
+	if o == nil && s.rehearsal != nil {
+		return name, err
+	} else if o == nil {
 		return "", err
 	}
 	return o.Name, err

@@ -34,6 +34,8 @@ type Options struct {
 	ServerName string
 	// Version is Executive's, for @@VERSION.
 	Version string
+	// Lenient reads procedures and dynamic SQL as Session.Rehearse reads a script. It is for an engine that only rehearses.
+	Lenient bool
 }
 
 // New returns an engine.
@@ -57,7 +59,7 @@ func (e *Engine) Forget() { e.data.Forget() }
 // Check reports the first fault that would stop a script before any of it runs,
 // as a *types.Error with its line and column. It looks up no name and no variable.
 func Check(script string) error {
-	_, err := compileScript(script, false)
+	_, err := compileScript(script, false, false)
 	return err
 }
 

@@ -16,6 +16,7 @@ type failure struct {
 	reach    reach
 	placed   bool
 	reported bool
+	raised   bool // by the script itself, in a rehearsal
 }
 
 func (f *failure) Error() string { return f.err.Error() }
@@ -95,6 +96,9 @@ func (s *Session) handle(ctx context.Context, f *frame, err error) (int, error) 
 	}
 	if !fail.placed {
 		fail.err, fail.placed = f.place(fail.err, in.statement.Position()), true
+	}
+	if s.rehearsal != nil && !s.ownError(in, fail) {
+		return s.passOver(f, fail)
 	}
 	if s.options.xactAbort && fail.reach != endsNothing {
 		fail.reach = max(fail.reach, endsTransaction)

@@ -100,6 +100,11 @@ func (s *Session) step(ctx context.Context, f *frame, in *instruction) (int, err
 	}
 	s.now = time.Now()
 	if in.condition != nil {
+		if s.rehearsal != nil {
+			if err := checkDecidable(in.statement); err != nil {
+				return 0, err
+			}
+		}
 		holds, err := s.data.Test(ctx, in.condition)
 		if s.lastError, s.rowCount = 0, 0; !holds {
 			return in.target, err

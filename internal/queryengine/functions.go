@@ -3,6 +3,7 @@ package queryengine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -48,19 +49,20 @@ var (
 const firstSessionID = 50
 
 var globals = map[string]global{
-	"@@rowcount":      intGlobal(func(s *Session) int { return int(min(s.rowCount, math.MaxInt32)) }),
-	"@@error":         intGlobal(func(s *Session) int { return s.lastError }),
-	"@@trancount":     intGlobal(func(s *Session) int { return s.tx.count }),
-	"@@fetch_status":  intGlobal(func(s *Session) int { return s.fetchStatus }),
-	"@@cursor_rows":   intGlobal(func(s *Session) int { return s.cursorRows }),
-	"@@nestlevel":     intGlobal(func(s *Session) int { return s.frame.depth }),
-	"@@datefirst":     intGlobal(func(s *Session) int { return cmp.Or(s.options.dateFirst, 7) }),
-	"@@spid":          intGlobal(func(s *Session) int { return firstSessionID + int(s.id%(math.MaxInt16-firstSessionID)) }),
-	"@@max_precision": intGlobal(func(*Session) int { return types.MaxPrecision }),
-	"@@servername":    serverName,
-	"@@language":      textGlobal(func(*Session) string { return "us_english" }),
-	"@@version":       textGlobal(func(s *Session) string { return strings.TrimSpace("Executive " + s.engine.options.Version) }),
-	"@@identity":      {identityType, func(s *Session) types.Value { v, _ := s.data.Identity(); return v }},
+	"@@rowcount":         intGlobal(func(s *Session) int { return int(min(s.rowCount, math.MaxInt32)) }),
+	"@@error":            intGlobal(func(s *Session) int { return s.lastError }),
+	"@@trancount":        intGlobal(func(s *Session) int { return s.tx.count }),
+	"@@fetch_status":     intGlobal(func(s *Session) int { return s.fetchStatus }),
+	"@@cursor_rows":      intGlobal(func(s *Session) int { return s.cursorRows }),
+	"@@nestlevel":        intGlobal(func(s *Session) int { return s.frame.depth }),
+	"@@datefirst":        intGlobal(func(s *Session) int { return cmp.Or(s.options.dateFirst, 7) }),
+	"@@spid":             intGlobal(func(s *Session) int { return firstSessionID + int(s.id%(math.MaxInt16-firstSessionID)) }),
+	"@@max_precision":    intGlobal(func(*Session) int { return types.MaxPrecision }),
+	"@@servername":       serverName,
+	"@@language":         textGlobal(func(*Session) string { return "us_english" }),
+	"@@version":          textGlobal(func(s *Session) string { return strings.TrimSpace("Executive " + s.engine.options.Version) }),
+	"@@microsoftversion": intGlobal(func(*Session) int { return 16<<24 | 1000 }),
+	"@@identity":         {identityType, func(s *Session) types.Value { v, _ := s.data.Identity(); return v }},
 	"@@procid": {intType, func(s *Session) types.Value {
 		if s.frame.procedure == nil {
 			return intValue(0)
@@ -111,12 +113,20 @@ var lookups = map[string]lookup{
 	"serverproperty": {nameType, 1, 1, func(_ context.Context, s *Session, args []string) (types.Value, error) {
 		o := s.engine.options
 		properties := map[string]string{"servername": o.ServerName, "machinename": o.ServerName, "edition": "Executive", "productversion": o.Version}
+		if s.rehearsal != nil {
+			maps.Copy(properties, rehearsedProperties)
+		}
 		return textOrNull(properties[strings.ToLower(args[0])]), nil
 	}},
 }
 
 func (s *Session) function(ctx context.Context, name string, args []types.Type) (*execute.Function, error) {
 	name = strings.ToLower(name)
+	if s.host.Agent != nil {
+		if f := s.host.Agent.Function(name); f != nil {
+			return f, nil
+		}
+	}
 	if g, ok := globals[name]; ok && len(args) == 0 {
 		return &execute.Function{Result: g.typ, Call: func([]types.Value) (types.Value, error) { return g.get(s), nil }}, nil
 	}

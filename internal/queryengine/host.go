@@ -18,6 +18,7 @@ type Host struct {
 	Actions Actions
 	Catalog Catalog
 	State   State
+	Agent   Agent
 }
 
 // Servers finds linked servers.

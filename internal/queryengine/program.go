@@ -45,25 +45,20 @@ type scriptKey struct {
 
 func (e *Engine) compile(script string, quotedIdentifierOff bool) ([]*program, error) {
 	return e.scripts.get(scriptKey{script, quotedIdentifierOff}, len(script), func() ([]*program, error) {
-		return compileScript(script, quotedIdentifierOff)
+		return compileScript(script, quotedIdentifierOff, e.options.Lenient)
 	})
 }
 
-func compileScript(script string, quotedIdentifierOff bool) ([]*program, error) {
+func compileScript(script string, quotedIdentifierOff, lenient bool) ([]*program, error) {
 	batches, err := tsql.Split(script)
 	if err != nil {
 		return nil, syntaxError(err)
 	}
 	programs := make([]*program, len(batches))
 	for i, batch := range batches {
-		body, err := tsql.Parse(batch.Text, tsql.Options{QuotedIdentifierOff: quotedIdentifierOff, Line: batch.Line})
-		if err != nil {
-			return nil, syntaxError(err)
-		}
-		if programs[i], err = compileBody(body); err != nil {
+		if programs[i], err = compileBatch(batch, quotedIdentifierOff, lenient); err != nil {
 			return nil, err
 		}
-		programs[i].repeat, programs[i].quotedIdentifierOff = batch.Repeat, quotedIdentifierOff
 		for _, in := range programs[i].code {
 			if set, ok := in.statement.(*tsql.SetOption); ok && (slices.Contains(set.Names, "QUOTED_IDENTIFIER") || slices.Contains(set.Names, "ANSI_DEFAULTS")) {
 				quotedIdentifierOff = !set.On
@@ -71,6 +66,20 @@ func compileScript(script string, quotedIdentifierOff bool) ([]*program, error) 
 		}
 	}
 	return programs, nil
+}
+
+func compileBatch(batch tsql.Batch, quotedIdentifierOff, lenient bool) (*program, error) {
+	body, err := tsql.Parse(batch.Text, tsql.Options{QuotedIdentifierOff: quotedIdentifierOff, Line: batch.Line, Lenient: lenient})
+	if err != nil {
+		return nil, syntaxError(err)
+	}
+	// What the compiler faults, such as a variable of an unknown type, fails again where a lenient run meets it.
+	p, err := compileBody(body)
+	if err != nil && !lenient {
+		return nil, err
+	}
+	p.repeat, p.quotedIdentifierOff = batch.Repeat, quotedIdentifierOff
+	return p, nil
 }
 
 // syntaxError gives a parser's error the form in which T-SQL raises it.

@@ -91,7 +91,7 @@ func (s *Session) links() (Links, error) {
 	switch {
 	case s.host.Links == nil:
 		return nil, unavailable("change linked servers")
-	case s.InTransaction():
+	case s.InTransaction() && s.rehearsal == nil:
 		return nil, types.Errorf(15002, "Linked servers cannot be changed within a transaction.")
 	}
 	return s.host.Links, nil
@@ -136,7 +136,7 @@ func spAddLinkedSrvLogin(ctx context.Context, s *Session, args arguments) error 
 	case login.User == "":
 		// In SQL Server this shuts users out, which must not be mistaken for a login.
 		return types.Errorf(notSupported, "A login needs an @rmtuser. To remove one, use sp_droplinkedsrvlogin.")
-	case login.Password == "########":
+	case login.Password == "########" && s.rehearsal == nil:
 		return types.Errorf(15600, "The password is the placeholder that Management Studio writes. Put the real one in its place.")
 	}
 	return links.SetLogin(ctx, args.text("@rmtsrvname"), login)

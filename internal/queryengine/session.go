@@ -34,8 +34,9 @@ type Session struct {
 	cursors map[string]*cursor
 	adHoc   map[oledb.Address]connector.Source
 
-	frame *frame
-	out   *output
+	frame     *frame
+	out       *output
+	rehearsal *rehearsal
 
 	rowCount    int64
 	lastError   int

@@ -47,7 +47,12 @@ func (s *Session) command(ctx context.Context, statement tsql.Statement) error {
 		return s.print(ctx, st)
 	case *tsql.Throw:
 		return s.throw(ctx, st)
+	case *tsql.Unread:
+		return syntaxError(st.Err)
 	case *tsql.WaitFor:
+		if s.rehearsal != nil {
+			return nil
+		}
 		return s.waitFor(ctx, st)
 	case *tsql.SetOption:
 		return s.setOption(ctx, st)

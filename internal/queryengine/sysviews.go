@@ -89,7 +89,7 @@ func (s *Session) hostTable(ctx context.Context, name tsql.Name) (*execute.HostT
 	}
 	view, ok := systemViews[strings.ToLower(name.Schema+"."+name.Object)]
 	if !ok {
-		return nil, nil
+		return s.agentTable(ctx, name)
 	}
 	// The rows are made now, since Open may be called on another goroutine.
 	rows, err := view.rows(ctx, s, cmp.Or(name.Database, s.options.Database))

@@ -15,12 +15,14 @@ type transaction struct {
 	doomed     bool // an error was caught that would have rolled it back
 	actions    []Action
 	changes    []change
+	edit       Edit
 	savepoints []savepoint
 }
 
 type savepoint struct {
 	name             string
 	actions, changes int
+	edit             Edit
 }
 
 // maxStaged is how many starts and mails one transaction may hold.
@@ -51,7 +53,7 @@ func (s *Session) transact(ctx context.Context, statement *tsql.Transaction) (er
 		if err := s.data.Save(ctx, name); err != nil {
 			return err
 		}
-		s.tx.savepoints = append(s.tx.savepoints, savepoint{name, len(s.tx.actions), len(s.tx.changes)})
+		s.tx.savepoints = append(s.tx.savepoints, savepoint{name, len(s.tx.actions), len(s.tx.changes), s.tx.edit})
 		return nil
 	case s.tx.count > 1:
 		s.tx.count--
@@ -89,6 +91,12 @@ func (s *Session) commit(ctx context.Context) error {
 			return types.Errorf(hostError, "The transaction was rolled back, because a start or mail in it is no longer possible: %w", err)
 		}
 	}
+	if tx.edit != nil {
+		if err := tx.edit.Check(ctx); err != nil {
+			s.abort(ctx)
+			return types.Errorf(hostError, "The transaction was rolled back, because its changes to msdb were refused: %w", err)
+		}
+	}
 	s.tx = transaction{}
 	if err := s.data.Commit(ctx); err != nil {
 		return err
@@ -96,6 +104,9 @@ func (s *Session) commit(ctx context.Context) error {
 	// What the committed rows call for is owed even if the caller has gone.
 	ctx = context.WithoutCancel(ctx)
 	err := s.applyChanges(ctx, tx.changes)
+	if err == nil && tx.edit != nil {
+		err = tx.edit.Commit(ctx)
+	}
 	if err == nil && len(tx.actions) > 0 {
 		err = s.host.Actions.Act(ctx, tx.actions)
 	}
@@ -132,6 +143,7 @@ func (s *Session) rollbackTo(ctx context.Context, name string) error {
 			return err
 		}
 		s.tx.actions, s.tx.changes, s.tx.savepoints = s.tx.actions[:point.actions], s.tx.changes[:point.changes], s.tx.savepoints[:i+1]
+		s.tx.edit = point.edit
 		return nil
 	}
 	if name != "" && name != s.tx.name {

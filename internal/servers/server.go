@@ -5,9 +5,11 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/store"
@@ -35,6 +37,18 @@ type Server struct {
 	LazySchemaValidation bool                `json:"lazy_schema_validation,omitempty"`
 	ConnectTimeout       definition.Duration `json:"connect_timeout,omitempty"`
 	QueryTimeout         definition.Duration `json:"query_timeout,omitempty"`
+}
+
+// Linked describes the server to the engine, without a source.
+func (s *Server) Linked(name string) queryengine.Server {
+	return queryengine.Server{Name: name, URL: s.URL.Public, Options: queryengine.ServerOptions{
+		NoDataAccess:         s.DataAccess != nil && !*s.DataAccess,
+		NoRPCOut:             s.RPCOut != nil && !*s.RPCOut,
+		CollationCompatible:  s.CollationCompatible,
+		LazySchemaValidation: s.LazySchemaValidation,
+		ConnectTimeout:       time.Duration(s.ConnectTimeout),
+		QueryTimeout:         time.Duration(s.QueryTimeout),
+	}}
 }
 
 // Everyone names the login of users who have none of their own.

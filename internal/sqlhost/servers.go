@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"time"
 
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/queryengine"
@@ -20,7 +19,7 @@ func (h *host) Server(ctx context.Context, name string) (queryengine.Server, err
 		}
 	}
 	open, err := h.Servers.Open(ctx, name, h.call.Author.Name)
-	server := linked(open.Record)
+	server := open.Spec.Linked(open.Name)
 	server.Source = open.Source
 	return server, err
 }
@@ -28,7 +27,7 @@ func (h *host) Server(ctx context.Context, name string) (queryengine.Server, err
 func (h *host) ListServers(context.Context) ([]queryengine.Server, error) {
 	return store.Read(h.DB, func(tx *store.Tx) (all []queryengine.Server, _ error) {
 		for record := range servers.Definitions.All(tx) {
-			all = append(all, linked(record))
+			all = append(all, record.Spec.Linked(record.Name))
 		}
 		return all, nil
 	})
@@ -36,18 +35,6 @@ func (h *host) ListServers(context.Context) ([]queryengine.Server, error) {
 
 func (h *host) OpenAdHoc(_ context.Context, url, password string) (connector.Source, error) {
 	return h.Servers.OpenURL(h.call.Author, url, password)
-}
-
-func linked(record definition.Record[servers.Server]) queryengine.Server {
-	s := record.Spec
-	return queryengine.Server{Name: record.Name, URL: s.URL.Public, Options: queryengine.ServerOptions{
-		NoDataAccess:         s.DataAccess != nil && !*s.DataAccess,
-		NoRPCOut:             s.RPCOut != nil && !*s.RPCOut,
-		CollationCompatible:  s.CollationCompatible,
-		LazySchemaValidation: s.LazySchemaValidation,
-		ConnectTimeout:       time.Duration(s.ConnectTimeout),
-		QueryTimeout:         time.Duration(s.QueryTimeout),
-	}}
 }
 
 // object is a definition as users write it. The procedures change servers in

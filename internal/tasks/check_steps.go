@@ -50,6 +50,9 @@ func (s *Service) checkSteps(c *definition.Check, t *Task) {
 			spec.Output = params[slices.IndexFunc(params, func(p string) bool { return strings.EqualFold(p, spec.Output) })]
 		}
 	}
+	if t.StartAt != "" && t.stepIndex(t.StartAt) < 0 {
+		c.At("start_at").Errorf("no step %q%s", t.StartAt, fault.Suggest(t.StartAt, t.stepNames))
+	}
 	checkNeeds(c, t)
 }
 

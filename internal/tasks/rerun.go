@@ -97,7 +97,7 @@ func (t *Task) remainderOf(old *Run) []StepRun {
 
 // plannedSteps returns the steps of a run that is about to begin, keeping what a rerun has settled.
 func (t *Task) plannedSteps(run *Run) ([]StepRun, error) {
-	from := 0
+	from := max(0, t.stepIndex(t.StartAt))
 	if run.FromStep != "" {
 		if from = t.stepIndex(run.FromStep); from < 0 {
 			return []StepRun{}, fault.Invalid.Errorf("task %q has no step %q%s", run.Task, run.FromStep, fault.Suggest(run.FromStep, t.stepNames))

@@ -13,7 +13,10 @@ import (
 
 // A Task is named steps, with what starts them and who hears of the outcome.
 type Task struct {
-	Description   string `json:"description,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Category and Owner are labels for people and their queries. They give no rights.
+	Category      string `json:"category,omitempty"`
+	Owner         string `json:"owner,omitempty"`
 	Enabled       *bool  `json:"enabled,omitempty"`
 	StartDisabled bool   `json:"start_disabled,omitempty"`
 
@@ -32,7 +35,9 @@ type Task struct {
 
 	Params map[string]string `json:"params,omitempty"`
 	Steps  []Step            `json:"steps,omitempty"`
-	Notify Notify            `json:"notify,omitzero"`
+	// StartAt names the step at which a run begins, if not the first.
+	StartAt string `json:"start_at,omitempty"`
+	Notify  Notify `json:"notify,omitzero"`
 }
 
 // A Record is a stored task.

@@ -208,7 +208,7 @@ func (b *Binder) choice(at tsql.Node, args ...*Expr) *Expr {
 
 func (b *Binder) call(s *scope, e *tsql.Call) *Expr {
 	switch {
-	case len(e.Qualifier) > 0:
+	case len(e.Qualifier) > 0 && !strings.EqualFold(e.Name, "agent_datetime"):
 		fail(e, 4121, "Cannot find the function \"%s.%s\": user-defined functions are not supported.", strings.Join(e.Qualifier, "."), e.Name)
 	case e.Over != nil:
 		return b.window(s, e)

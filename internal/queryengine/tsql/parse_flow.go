@@ -24,10 +24,10 @@ func (p *parser) batch() []Statement {
 	p.semicolons()
 	switch {
 	case p.at("CREATE"), p.at("ALTER"):
-		body = []Statement{p.define(true)}
+		body = []Statement{p.orUnread(func() Statement { return p.define(true) })}
 	case p.atOptionalName():
 		// A batch's first statement may call a procedure without EXEC.
-		body = []Statement{p.exec(p.tok.Pos)}
+		body = []Statement{p.orUnread(func() Statement { return p.exec(p.tok.Pos) })}
 	}
 	body = append(body, p.statements()...)
 	for _, j := range p.flow.jumps {
@@ -56,7 +56,9 @@ func (p *parser) statements() []Statement {
 	return body
 }
 
-func (p *parser) statement() Statement {
+func (p *parser) statement() Statement { return p.orUnread(p.knownStatement) }
+
+func (p *parser) knownStatement() Statement {
 	p.descend()
 	defer p.ascend()
 	if p.tok.kind == tokWord && p.tok.isIdentifier() && p.peek(1).key == ":" {

@@ -26,6 +26,8 @@ type Options struct {
 	Line int
 	// Unplaced leaves every Pos zero, for a stored text whose places would be mistaken for the script's.
 	Unplaced bool
+	// Lenient makes an Unread of each statement that cannot be read, and goes on.
+	Lenient bool
 }
 
 // Parse reads one batch, all of it or none. The error is an *Error.
@@ -50,6 +52,7 @@ func parse[T any](text string, options Options, rule func(*parser) T) (_ T, err 
 	checkSize(text)
 	p := &parser{
 		lexer:        lexer{src: text, pos: Pos{max(options.Line, 1), 1}},
+		lenient:      options.Lenient,
 		doubleQuotes: options.QuotedIdentifierOff,
 		unplaced:     options.Unplaced,
 	}
@@ -92,6 +95,7 @@ type parser struct {
 	ahead        []token
 	doubleQuotes bool // "text" is a string
 	unplaced     bool
+	lenient      bool
 	depth        int
 	links        int // how many chained nodes were made: only that many can be too deep
 	windows      []windowUse

@@ -17,6 +17,7 @@ var goLine = regexp.MustCompile(`^(?i:go)(?:[ \t]+(\d{1,9}))?[ \t]*;?[ \t]*(?:/\
 
 // Split cuts a script at each GO that is alone on its line, outside strings,
 // quoted names and comments. Batches with nothing in them are left out.
+// With an error, it returns the batches that came before it.
 func Split(script string) (batches []Batch, err error) {
 	defer catch(&err)
 	checkSize(script)

@@ -131,13 +131,16 @@ var sensitiveName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|auth|cooki
 // onOrOff is no secret under any name. Sealed, it would be masked in every task's output.
 var onOrOff = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|none)$`)
 
+// IsSensitive reports whether a setting's name or value suggests a secret.
+func IsSensitive(name, value string) bool {
+	return (sensitiveName.MatchString(name) && !onOrOff.MatchString(value)) || HoldsCredential(value)
+}
+
 // Check seals the literals whose names or values suggest a secret, and leaves
 // the others readable. address is where they are sent.
 func (s Settings) Check(c *definition.Check, address string) {
 	for name, value := range s {
-		text := value.Literal()
-		sensitive := (sensitiveName.MatchString(name) && !onOrOff.MatchString(text)) || HoldsCredential(text)
-		if !sensitive && text != "" {
+		if text := value.Literal(); !IsSensitive(name, text) && text != "" {
 			value = secret.Value{Public: text}
 		}
 		c.At(name).Secret(&value, address)

@@ -1,0 +1,204 @@
+// Package importer holds what an import from another scheduler gives: definitions,
+// and for each a verdict with its reasons. It also reads crontabs and pg_cron.
+package importer
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/store"
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+// A Result is all that an import found.
+type Result struct {
+	Items []*Item
+	// Notes are those that belong to no item.
+	Notes []Note
+}
+
+// Options are those of every import.
+type Options struct {
+	// Server takes the SQL steps.
+	Server   string
+	Timezone string
+	// Enable lets the tasks that were enabled start out so.
+	Enable bool
+	// Hooks, if not empty, is the database whose hooks take the place of steps' calls to msdb.
+	Hooks string
+}
+
+// A File is a file's name and its text.
+type File struct{ Name, Text string }
+
+// An Item is one job, alert or the like.
+type Item struct {
+	// Kind is the noun of its definition, such as "task".
+	Kind, Name string
+	Place
+	// Spec is its definition, or nil if it is left out.
+	Spec  any
+	Notes []Note
+}
+
+// A Place is a line of a file, or a server.
+type Place struct {
+	File string
+	Line int
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// A Note is one thing that the user should know.
+type Note struct {
+	Place
+	Verdict Verdict
+	Text    string
+}
+
+// A Verdict says whether an item will do what it did before.
+type Verdict int
+
+// The verdicts, from best to worst.
+const (
+	Ready Verdict = iota
+	NeedsAttention
+	CannotRun
+)
+
+func (v Verdict) String() string { return [...]string{"ready", "needs attention", "cannot run"}[v] }
+
+// Note adds a note at the item's own place.
+func (i *Item) Note(v Verdict, format string, args ...any) {
+	i.Notes = append(i.Notes, Note{i.Place, v, fmt.Sprintf(format, args...)})
+}
+
+// Verdict is the worst of the item's notes.
+func (i *Item) Verdict() (worst Verdict) {
+	for _, note := range i.Notes {
+		worst = max(worst, note.Verdict)
+	}
+	return worst
+}
+
+// NewTask returns a task that stays off while the old scheduler still runs it, and that does not catch up.
+func (o Options) NewTask(enabled bool) tasks.Task {
+	return tasks.Task{StartDisabled: !enabled || !o.Enable, Timezone: o.Timezone, CatchUp: new(definition.Duration)}
+}
+
+// Placeholder returns an operator that is named but not defined.
+func Placeholder() notify.Operator { return notify.Operator{Placeholder: true} }
+
+var password = regexp.MustCompile(`(?i)\b(password|pwd|secret)\s*=\s*N?['"]?[^\s@$'";]|://[^/\s:]*:[^/\s]+@|\b(sqlcmd|osql|isql|bcp)\b.*\s[-/](?-i:P)\s*[^\s$%]|\bmysql\w*\b.*\s(?-i:-p)[^\s$]`)
+
+// HoldsPassword reports whether a command seems to have a password typed into it.
+func HoldsPassword(command string) bool { return password.MatchString(command) }
+
+// PasswordAdvice is the note for a command that HoldsPassword.
+const PasswordAdvice = "the command seems to hold a password, which anyone who can read the task will see; move it to a secret"
+
+// kinds are in the order in which they can refer to each other.
+var kinds = []string{"server", "channel", "operator", "task", "alert"}
+
+// Check gives each definition to apply, as a document, and leaves out those that it refuses, so that the rest can be applied.
+func (r *Result) Check(apply func(document []byte) error) error {
+	slices.SortStableFunc(r.Items, func(a, b *Item) int { return slices.Index(kinds, a.Kind) - slices.Index(kinds, b.Kind) })
+	for _, item := range r.Items {
+		if item.Spec == nil {
+			continue
+		}
+		text, err := document([]*Item{item})
+		if err != nil {
+			return err
+		}
+		if err := apply(text); err != nil {
+			item.Note(CannotRun, "it is left out, because apply would refuse it: %s", reasons(err))
+			if item.Spec = nil; item.Kind == "operator" {
+				item.Spec = Placeholder()
+				text, _ = document([]*Item{item})
+				if apply(text) != nil {
+					item.Spec = nil
+				}
+			}
+		}
+	}
+	return nil
+}
+
+var linePrefix = regexp.MustCompile(`(?m)^line \d+: `)
+
+// reasons drops the lines of a document that the user never sees.
+func reasons(err error) string {
+	return strings.ReplaceAll(linePrefix.ReplaceAllString(err.Error(), ""), "\n", "; ")
+}
+
+// YAML returns the definitions as a document.
+func (r *Result) YAML() ([]byte, error) { return document(r.Items) }
+
+func document(items []*Item) (text []byte, _ error) {
+	for _, kind := range kinds {
+		section := map[string]any{}
+		for _, item := range items {
+			if item.Kind == kind && item.Spec != nil {
+				section[item.Name] = item.Spec
+			}
+		}
+		if len(section) > 0 {
+			part, err := definition.YAML(map[string]any{kind + "s": section})
+			if err != nil {
+				return nil, err
+			}
+			text = append(text, part...)
+		}
+	}
+	return text, nil
+}
+
+// Report writes each item's verdict and notes, and then a count.
+func (r *Result) Report(w io.Writer) {
+	var counts [CannotRun + 1]int
+	for _, item := range r.Items {
+		counts[item.Verdict()]++
+		fmt.Fprintf(w, "%s: %s %q: %s\n", item.Place, item.Kind, item.Name, item.Verdict())
+		slices.SortStableFunc(item.Notes, func(a, b Note) int { return cmp.Compare(b.Verdict, a.Verdict) })
+		for _, note := range item.Notes {
+			fmt.Fprintf(w, "  %s: %s\n", note.Place, note.Text)
+		}
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintf(w, "%s: %s\n", note.Place, note.Text)
+	}
+	var parts []string
+	for verdict, count := range counts {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%s: %d", Verdict(verdict), count))
+		}
+	}
+	if len(parts) > 0 {
+		fmt.Fprintf(w, "In all, %s\n", strings.Join(parts, ", "))
+	}
+}
+
+// Names hands out names that differ in more than letter case.
+type Names map[string]bool
+
+// Unique returns name, with a number after it if it is taken.
+func (n Names) Unique(name string) string {
+	unique := name
+	for i := 2; n[store.Fold(unique)]; i++ {
+		unique = fmt.Sprintf("%s (%d)", name, i)
+	}
+	n[store.Fold(unique)] = true
+	return unique
+}

@@ -24,7 +24,7 @@ generate:
 build:
 	go build -o bin/executive ./cmd/executive
 
-# BENCH=Scheduler, Event, Query or Pump picks one family.
+# BENCH=Scheduler, Event, Query, Pump or TDS picks one family.
 bench:
 	scripts/install-tools bench
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h

@@ -49,6 +49,7 @@ type Config struct {
 	Drain   time.Duration
 	Manual  bool
 	Version string
+	TDS     TDSConfig
 }
 
 // An App is a daemon, with its services.
@@ -74,6 +75,7 @@ type App struct {
 
 	hooks      *hooks.Service
 	listener   net.Listener
+	tds        tdsDoor
 	signInCode string
 }
 
@@ -99,6 +101,9 @@ func Open(ctx context.Context, c Config) (_ *App, err error) {
 			return nil, fmt.Errorf("%w; name another address with --listen", err)
 		}
 		a.URL = strings.TrimRight(cmp.Or(c.URL, a.LocalURL()), "/")
+	}
+	if err := a.bindTDS(); err != nil {
+		return nil, err
 	}
 	a.Auth = auth.New(a.DB)
 	id, err := a.settle(ctx)
@@ -158,8 +163,10 @@ func (a *App) SignInLink() string {
 
 // Close releases the address, the servers and the data folder.
 func (a *App) Close() (err error) {
-	if a.listener != nil {
-		_ = a.listener.Close() // Run may have closed it
+	for _, listener := range []net.Listener{a.listener, a.tds.listener} {
+		if listener != nil {
+			_ = listener.Close() // Run may have closed it
+		}
 	}
 	if a.SQL != nil {
 		err = errors.Join(a.SQL.Engine.Close(), a.Servers.Close())

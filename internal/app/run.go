@@ -46,6 +46,9 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 				start(working, a.Alerts.Run)
 				start(working, a.hooks.Run)
 			}
+			if a.tds.listener != nil {
+				start(telling, a.serveTDS)
+			}
 			if a.listener != nil {
 				a.publishURL()
 				start(telling, a.serve)

@@ -28,6 +28,9 @@ func (c *cli) serve() *cobra.Command {
 		}
 		err = c.runDaemon(daemon, func() {
 			c.say("Executive is serving at %s, with its data in %s", daemon.URL, daemon.Dir)
+			if address := daemon.TDSAddress(); address != "" {
+				c.say("SQL Server's clients can connect at %s, with a token as the password", address)
+			}
 			if link := daemon.SignInLink(); link != "" {
 				c.say("The administrator's token is in %s\nSign in to the dashboard with this link, which works once:\n\n  %s\n", daemon.Dir.AdminToken(), link)
 			}
@@ -37,6 +40,10 @@ func (c *cli) serve() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&config.Listen, "listen", app.DefaultListen, "the `address` of the API and the dashboard")
 	flags.StringVar(&config.URL, "url", "", "the `URL` that links in messages begin with (default: from --listen)")
+	flags.StringVar(&config.TDS.Listen, "tds", "", "an `address` for SQL Server's clients, such as :1433")
+	flags.StringVar(&config.TDS.CertFile, "tds-cert", "", "a PEM `file` with the certificate for --tds (default: a self-signed one)")
+	flags.StringVar(&config.TDS.KeyFile, "tds-key", "", "a PEM `file` with that certificate's key")
+	flags.BoolVar(&config.TDS.AllowPlaintext, "tds-allow-plaintext", false, "admit clients of --tds that do not use TLS, whose tokens others can then read")
 	flags.IntVar(&config.MaxRuns, "max-runs", tasks.DefaultMaxRuns, "how many runs may run at once")
 	flags.DurationVar(&config.Drain, "drain", tasks.DefaultDrain, "how long a shutdown waits for runs before it interrupts them")
 	return command
@@ -49,6 +56,10 @@ func checkConfig(config app.Config) error {
 		return fault.Invalid.Errorf("--listen needs an address, such as %s", app.DefaultListen)
 	case config.URL != "" && (err != nil || link.Host == "" || (link.Scheme != "http" && link.Scheme != "https")):
 		return fault.Invalid.Errorf("--url needs a whole address, such as https://executive.example.com")
+	case config.TDS.Listen == "" && config.TDS != app.TDSConfig{}:
+		return fault.Invalid.Errorf("the other --tds options need --tds and an address")
+	case (config.TDS.CertFile == "") != (config.TDS.KeyFile == ""):
+		return fault.Invalid.Errorf("--tds-cert and --tds-key go together")
 	case config.MaxRuns < 1:
 		return fault.Invalid.Errorf("--max-runs must be at least 1")
 	case config.Drain < 0:

@@ -54,6 +54,12 @@ func (d Dir) AdminToken() string { return d.join("admin.token") }
 // URL is the path of the file that holds the running daemon's address.
 func (d Dir) URL() string { return d.join("daemon.url") }
 
+// TDSCertificate is the path of the TDS endpoint's self-signed certificate.
+func (d Dir) TDSCertificate() string { return d.join("tds-cert.pem") }
+
+// TDSKey is the path of that certificate's private key.
+func (d Dir) TDSKey() string { return d.join("tds-key.pem") }
+
 // Output is the folder of steps' output.
 func (d Dir) Output() string { return d.join("output") }
 

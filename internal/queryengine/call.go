@@ -81,6 +81,9 @@ func (s *Session) procedureName(statement *tsql.Exec) (tsql.Name, error) {
 
 func (s *Session) call(ctx context.Context, name tsql.Name, args []argument) (status int, err error) {
 	system := name.Schema == "" || strings.EqualFold(name.Schema, "dbo") || strings.EqualFold(name.Schema, "sys")
+	if lower := strings.ToLower(name.Object); system && slices.Contains(preparing, lower) {
+		return s.callPrepared(ctx, lower, args)
+	}
 	if system && strings.EqualFold(name.Object, "sp_executesql") {
 		return s.executeSQL(ctx, name, args)
 	}
@@ -258,6 +261,7 @@ func (s *Session) runDynamic(ctx context.Context, text string, params []*tsql.Pa
 func inDynamicSQL(err error) error {
 	e := *asError(err)
 	e.Message += fmt.Sprintf(" (line %d, column %d of the dynamic SQL)", e.Line, e.Column)
+	within := tsql.Pos{Line: e.Line, Column: e.Column}
 	e.Line, e.Column = 0, 0
-	return &failure{err: &e, reach: endsStatement}
+	return &failure{err: &e, reach: endsStatement, within: within}
 }

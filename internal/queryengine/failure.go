@@ -1,6 +1,7 @@
 package queryengine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,7 +17,8 @@ type failure struct {
 	reach    reach
 	placed   bool
 	reported bool
-	raised   bool // by the script itself, in a rehearsal
+	raised   bool     // by the script itself, in a rehearsal
+	within   tsql.Pos // its place in a computed text, for a caller that has no place of its own
 }
 
 func (f *failure) Error() string { return f.err.Error() }
@@ -95,7 +97,7 @@ func (s *Session) handle(ctx context.Context, f *frame, err error) (int, error) 
 		fail.reach = reachOf(fail.err)
 	}
 	if !fail.placed {
-		fail.err, fail.placed = f.place(fail.err, in.statement.Position()), true
+		fail.err, fail.placed = f.place(fail.err, cmp.Or(in.statement.Position(), fail.within)), true
 	}
 	if s.rehearsal != nil && !s.ownError(in, fail) {
 		return s.passOver(f, fail)

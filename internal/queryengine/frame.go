@@ -64,8 +64,9 @@ func (f *frame) handling() *types.Error {
 func (f *frame) place(e *types.Error, at tsql.Pos) *types.Error {
 	placed := *e.At(at.Line, at.Column)
 	for ; f.dynamic; f = f.caller {
-		at = f.caller.current().statement.Position()
-		placed.Line, placed.Column = at.Line, at.Column
+		if at = f.caller.current().statement.Position(); at.Line > 0 {
+			placed.Line, placed.Column = at.Line, at.Column
+		}
 	}
 	if placed.Procedure == "" && f.procedure != nil {
 		placed.Procedure = f.procedure.Name
@@ -86,6 +87,7 @@ func (s *Session) runFrame(ctx context.Context, f *frame) error {
 			}
 		}
 		f.next = next
+		s.out.statementEnded()
 	}
 	return nil
 }

@@ -92,15 +92,8 @@ func spColumnsEx(ctx context.Context, s *Session, args arguments) error {
 			return onServer(server.Name, err)
 		}
 		for i, c := range table.Columns {
-			size, precision, scale := sizeOf(c.Type)
-			if size.IsNull() {
-				size = precision
-			}
-			if code := odbcTypes[c.Type.Kind]; wanted(c.Name) {
-				rows = append(rows, row{
-					e.Name.Database, e.Name.Schema, e.Name.Table, c.Name, code, c.Type.Kind.String(), size, "",
-					scale, "", c.Nullable, "", "", code, "", "", i + 1, yesNo(c.Nullable), "",
-				})
+			if wanted(c.Name) {
+				rows = append(rows, append(row{e.Name.Database, e.Name.Schema, e.Name.Table}, describeColumn(c.Column, i)...))
 			}
 		}
 	}

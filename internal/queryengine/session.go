@@ -27,6 +27,8 @@ type Session struct {
 	data   *execute.Session
 	params variables
 
+	prepared prepared
+
 	options options
 	scalar  scalar.Env
 	now     time.Time // when the running statement began, which is what GETDATE gives throughout it
@@ -116,6 +118,7 @@ func (s *Session) Close() error {
 // It returns the first error of severity 11 or more that was not caught, as a
 // *types.Error, which the sink has also received. If the context ends or the
 // sink fails, it rolls back any open transaction and returns that error instead.
+// For a Client, a transaction outlives a cancel, though its work may not.
 func (s *Session) Run(ctx context.Context, script string, sink Sink) error {
 	return s.eachBatch(ctx, script, sink, s.runFrame)
 }
@@ -131,11 +134,15 @@ func (s *Session) eachBatch(ctx context.Context, script string, sink Sink, run f
 		s.out.report(asError(err))
 		return s.out.first
 	}
+	return s.runBatches(ctx, batches, run)
+}
+
+func (s *Session) runBatches(ctx context.Context, batches []*program, run func(context.Context, *frame) error) error {
 	for _, batch := range batches {
 		for range batch.repeat {
 			s.runBatch(ctx, batch, run)
 			if err := s.interrupted(ctx); err != nil {
-				if failed := s.rollback(ctx); failed != nil {
+				if failed := s.settle(ctx, err); failed != nil {
 					return errors.Join(err, failed)
 				}
 				return err
@@ -181,7 +188,7 @@ func (s *Session) runBatch(ctx context.Context, batch *program, run func(context
 	if _, reported := errors.AsType[*failure](err); err != nil && !reported && s.interrupted(ctx) == nil {
 		s.out.report(asError(err))
 	}
-	if s.tx.doomed {
+	if s.tx.doomed && !s.tx.cancelled {
 		s.out.report(types.Errorf(3998, "Uncommittable transaction is detected at the end of the batch. The transaction is rolled back."))
 		s.abort(ctx)
 	}

@@ -3,6 +3,7 @@ package queryengine
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -48,6 +49,7 @@ func init() {
 		"sp_tables_ex":          {signature("@table_server, @table_name?, @table_schema?, @table_catalog?, @table_type?, @fUsePattern bit = 1"), spTablesEx, 7399, false},
 		"sp_columns_ex":         {signature("@table_server, @table_name?, @table_schema?, @table_catalog?, @column_name?, @ODBCVer?"), spColumnsEx, 7399, false},
 	}
+	maps.Copy(systemProcedures, driverProcedures())
 }
 
 // signature reads parameter declarations, in which the type defaults to text and a ? stands for "= NULL".

@@ -13,6 +13,7 @@ type transaction struct {
 	count      int // @@TRANCOUNT
 	name       string
 	doomed     bool // an error was caught that would have rolled it back
+	cancelled  bool // it stands in for one whose work a cancel undid, until the client ends it
 	actions    []Action
 	changes    []change
 	edit       Edit
@@ -66,6 +67,7 @@ func (s *Session) begin(name string) {
 	if s.tx.count++; s.tx.count == 1 {
 		s.tx.name = name
 		s.data.Begin()
+		s.out.client().TransactionBegan()
 	}
 }
 
@@ -98,12 +100,13 @@ func (s *Session) commit(ctx context.Context) error {
 		}
 	}
 	s.tx = transaction{}
-	if err := s.data.Commit(ctx); err != nil {
+	err := s.data.Commit(ctx)
+	if s.out.client().TransactionEnded(err == nil); err != nil {
 		return err
 	}
 	// What the committed rows call for is owed even if the caller has gone.
 	ctx = context.WithoutCancel(ctx)
-	err := s.applyChanges(ctx, tx.changes)
+	err = s.applyChanges(ctx, tx.changes)
 	if err == nil && tx.edit != nil {
 		err = tx.edit.Commit(ctx)
 	}
@@ -121,6 +124,7 @@ func (s *Session) rollback(ctx context.Context) error {
 		return nil
 	}
 	s.tx = transaction{}
+	s.out.client().TransactionEnded(false)
 	return s.data.Rollback(context.WithoutCancel(ctx))
 }
 

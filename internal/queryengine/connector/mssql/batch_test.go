@@ -9,6 +9,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/connector/connectortest"
+	"github.com/executive-sql/executive/internal/tds/wire"
 )
 
 func run(t *testing.T, source *Source, script connector.Script) (string, error) {
@@ -25,7 +26,7 @@ func TestBatchesGoOneByOneOverALabelledConnection(t *testing.T) {
 	})
 	var got []string
 	for _, x := range server.requests("") {
-		if x.kind != kindBatch || x.app != "nightly/load ex:r1" || x.database != "sales" || x.client != server.requests("")[0].client {
+		if x.kind != wire.KindBatch || x.app != "nightly/load ex:r1" || x.database != "sales" || x.client != server.requests("")[0].client {
 			t.Errorf("got a request of kind %d from %q in %q", x.kind, x.app, x.database)
 		}
 		got = append(got, x.sql())
@@ -39,7 +40,7 @@ func TestParametersTravelApartFromTheText(t *testing.T) {
 	source, server := serve(t, func(*exchange) {})
 	_, err := run(t, source, connector.Script{Text: "EXEC p @Region, @REGION, '@other'", Params: map[string]string{"region": "E'U", "other": "unused"}})
 	sent := server.requests("EXEC p @Region, @Region, '@other'")
-	if err != nil || len(sent) != 1 || sent[0].kind != kindRPC || !sent[0].has("@Region nvarchar(max)") || !sent[0].has("E'U") || sent[0].has("unused") {
+	if err != nil || len(sent) != 1 || sent[0].kind != wire.KindRPC || !sent[0].has("@Region nvarchar(max)") || !sent[0].has("E'U") || sent[0].has("unused") {
 		t.Errorf("sent %v, %v", sent, err)
 	}
 }
@@ -51,7 +52,7 @@ func TestOutputKeepsItsOrder(t *testing.T) {
 			return
 		}
 		for i := range 40 {
-			x.print(fmt.Sprint("before ", i)).done(doneMore, 0).done(doneMore|doneCount, i).texts([]string{"x"}, []string{""})
+			x.print(fmt.Sprint("before ", i)).done(wire.More, 0).done(wire.More|wire.Counted, i).texts([]string{"x"}, []string{""})
 		}
 		x.print("end").done(0, 0)
 	})
@@ -67,7 +68,7 @@ func TestAnErrorAfterTheFirstResultFailsWithItsRootCause(t *testing.T) {
 	source, server := serve(t, func(x *exchange) {
 		if x.has("BACKUP") {
 			x.texts([]string{"1"}).texts([]string{"2"}).fail(3201, 16, 2, "Cannot open backup device.").fail(3013, 16, 2, "BACKUP is terminating.")
-			x.done(doneMore|doneError, 0).print("went on").done(0, 0)
+			x.done(wire.More|wire.Failed, 0).print("went on").done(0, 0)
 		}
 	})
 	got, err := run(t, source, connector.Script{Text: "PRINT 1\nGO\nSELECT 1\nBACKUP\nGO\nPRINT 'never'"})
@@ -84,10 +85,10 @@ func TestAnErrorAfterTheFirstResultFailsWithItsRootCause(t *testing.T) {
 func TestADroppedConnectionFailsAtOnceAndNothingIsSentTwice(t *testing.T) {
 	for name, answer := range map[string]func(*exchange){
 		"before any reply":    func(*exchange) {},
-		"after a message":     func(x *exchange) { x.print("so far").flush(false) },
-		"inside a result":     func(x *exchange) { x.columns([]byte{0x26, 1}).row([]byte{1, 7}).flush(false) },
-		"between results":     func(x *exchange) { x.texts([]string{"1"}).flush(false) },
-		"after a fatal error": func(x *exchange) { x.fail(596, 21, 1, "The session is in the kill state.").done(doneError, 0) },
+		"after a message":     func(x *exchange) { x.print("so far").flush() },
+		"inside a result":     func(x *exchange) { x.columns([]byte{0x26, 1}).row([]byte{1, 7}).flush() },
+		"between results":     func(x *exchange) { x.texts([]string{"1"}).flush() },
+		"after a fatal error": func(x *exchange) { x.fail(596, 21, 1, "The session is in the kill state.").done(wire.Failed, 0) },
 	} {
 		source, server := serve(t, func(x *exchange) {
 			if x.has("work") {
@@ -116,7 +117,7 @@ func TestCancellingTellsTheServer(t *testing.T) {
 				x.finished = true
 				cancel()
 			} else {
-				told <- x.kind == kindAttention
+				told <- x.kind == wire.KindAttention
 			}
 		})
 		var err error

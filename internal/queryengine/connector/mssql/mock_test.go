@@ -3,35 +3,18 @@ package mssql
 import (
 	"bytes"
 	"encoding/binary"
-	"io"
+	"math"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/tds/wire"
 )
 
 var le = binary.LittleEndian
-
-// Kinds of TDS message.
-const (
-	kindBatch     = 1
-	kindRPC       = 3
-	kindAttention = 6
-	kindBulk      = 7
-	kindLogin     = 16
-	kindPrelogin  = 18
-)
-
-// Bits of a DONE token's status.
-const (
-	doneMore      = 0x01
-	doneError     = 0x02
-	doneCount     = 0x10
-	doneAttention = 0x20
-)
 
 // mock is a TDS server that leaves all but the login to a test.
 type mock struct {
@@ -44,11 +27,11 @@ type mock struct {
 
 // exchange is one request, and the means to answer it.
 type exchange struct {
-	kind          byte
+	kind          wire.Kind
 	data          []byte
 	app, database string
 	client        net.Conn
-	out           []byte
+	out           *wire.Writer
 	finished      bool
 }
 
@@ -78,22 +61,21 @@ func serve(t *testing.T, answer func(*exchange)) (*Source, *mock) {
 
 func (m *mock) session(client net.Conn) {
 	defer client.Close()
-	var app, database string
-	for {
-		x := &exchange{client: client, app: app, database: database}
-		if !x.read() {
+	var login wire.Login
+	for out := wire.NewWriter(client); ; {
+		request, err := wire.ReadMessage(client, math.MaxInt32)
+		if err != nil {
 			return
 		}
+		x := &exchange{kind: request.Kind, data: request.Data, app: login.App, database: login.Database, client: client, out: out}
 		switch x.kind {
-		case kindPrelogin:
-			x.out = []byte{1, 0, 6, 0, 1, 0xff, 2} // encryption is not supported
-			x.flush(true)
-		case kindLogin:
-			app, database = x.loginField(48), x.loginField(68)
-			if database == "absent" {
-				x.fail(4060, 11, 1, `Cannot open database "absent" requested by the login.`).fail(18456, 14, 1, "Login failed.").done(doneError, 0)
+		case wire.KindPrelogin:
+			_ = out.Prelogin(wire.EncryptionUnsupported)
+		case wire.KindLogin:
+			if login, err = wire.ParseLogin(x.data); err != nil || login.Database == "absent" {
+				x.fail(4060, 11, 1, `Cannot open database "absent" requested by the login.`).fail(18456, 14, 1, "Login failed.").done(wire.Failed, 0)
 			} else {
-				x.token(0xAD, []byte{1, 0x74, 0, 0, 4, 0, 16, 0, 0, 0}).done(0, 0)
+				_ = out.AcceptLogin(login, "Mock", login.Database)
 			}
 		default:
 			m.mu.Lock()
@@ -108,8 +90,8 @@ func (m *mock) session(client net.Conn) {
 func (m *mock) answerTheUsual(x *exchange) {
 	switch {
 	case x.finished:
-	case x.kind == kindAttention:
-		x.done(doneAttention, 0)
+	case x.kind == wire.KindAttention:
+		x.done(wire.Cancelled, 0)
 	case x.has("@@TRANCOUNT"):
 		x.texts([]string{"0"}).done(0, 0)
 	default:
@@ -129,58 +111,34 @@ func (m *mock) requests(text string) (found []*exchange) {
 	return found
 }
 
-func (x *exchange) read() bool {
-	for header := make([]byte, 8); header[1]&1 == 0; {
-		if _, err := io.ReadFull(x.client, header); err != nil {
-			return false
-		}
-		body := make([]byte, binary.BigEndian.Uint16(header[2:])-8)
-		if _, err := io.ReadFull(x.client, body); err != nil {
-			return false
-		}
-		x.kind, x.data = header[0], append(x.data, body...)
-	}
-	return true
+// sql returns the text of a batch.
+func (x *exchange) sql() string {
+	text, _ := wire.ParseBatch(x.data, wire.Version74) // a broken one matches no test's text
+	return strings.TrimSpace(text)
 }
-
-func (x *exchange) loginField(at int) string {
-	start := int(le.Uint16(x.data[at:]))
-	return narrow(x.data[start : start+2*int(le.Uint16(x.data[at+2:]))])
-}
-
-// sql returns the text of a batch, which follows its headers.
-func (x *exchange) sql() string { return strings.TrimSpace(narrow(x.data[le.Uint32(x.data):])) }
 
 func (x *exchange) has(text string) bool { return bytes.Contains(x.data, wide(text)) }
 
-func (x *exchange) token(kind byte, body []byte) *exchange {
-	x.out = append(le.AppendUint16(append(x.out, kind), uint16(len(body))), body...)
+func (x *exchange) print(text string) *exchange { return x.fail(0, 0, 1, text) }
+
+func (x *exchange) fail(number, severity, line int, text string) *exchange {
+	x.out.Notice(wire.Notice{Number: number, Severity: severity, Line: line, Text: text})
 	return x
 }
 
-func (x *exchange) message(kind byte, number, severity, line int, text string) *exchange {
-	body := append(le.AppendUint32(nil, uint32(number)), 1, byte(severity))
-	body = append(le.AppendUint16(body, uint16(len(wide(text))/2)), wide(text)...)
-	return x.token(kind, le.AppendUint32(append(body, 0, 0), uint32(line)))
-}
-
-func (x *exchange) print(text string) *exchange { return x.message(0xAB, 0, 0, 1, text) }
-
-func (x *exchange) fail(number, severity, line int, text string) *exchange {
-	return x.message(0xAA, number, severity, line, text)
-}
-
 // columns starts a result, from each column's type information. They are named a, b, c and so on.
+// Tests spell types and values out in bytes, since SQL Server sends many that package wire does not.
 func (x *exchange) columns(infos ...[]byte) *exchange {
-	x.out = le.AppendUint16(append(x.out, 0x81), uint16(len(infos)))
+	x.out.Append(0x81, byte(len(infos)), 0)
 	for i, info := range infos {
-		x.out = append(append(append(x.out, 0, 0, 0, 0, 1, 0), info...), 1, byte('a'+i), 0)
+		x.out.Append(slices.Concat([]byte{0, 0, 0, 0, 1, 0}, info, []byte{1, byte('a' + i), 0})...)
 	}
 	return x
 }
 
 func (x *exchange) row(values ...[]byte) *exchange {
-	x.out = append(append(x.out, 0xD1), bytes.Join(values, nil)...)
+	x.out.Append(0xD1)
+	x.out.Append(bytes.Join(values, nil)...)
 	return x
 }
 
@@ -188,59 +146,31 @@ var latin1 = []byte{0x09, 0x04, 0xD0, 0x00, 0x34}
 
 // texts sends a whole result of nvarchar columns.
 func (x *exchange) texts(rows ...[]string) *exchange {
-	infos := make([][]byte, len(rows[0]))
-	for i := range infos {
-		infos[i] = append([]byte{0xE7, 0x40, 0x1F}, latin1...)
-	}
-	x.columns(infos...)
+	x.columns(slices.Repeat([][]byte{append([]byte{0xE7, 0x40, 0x1F}, latin1...)}, len(rows[0]))...)
 	for _, row := range rows {
 		x.row()
 		for _, value := range row {
-			x.out = append(le.AppendUint16(x.out, uint16(len(wide(value)))), wide(value)...)
+			x.out.Append(append(le.AppendUint16(nil, uint16(len(wide(value)))), wide(value)...)...)
 		}
 	}
-	return x.done(doneMore|doneCount, len(rows))
+	return x.done(wire.More|wire.Counted, len(rows))
 }
 
 // done ends a statement and, unless more follows, the reply.
-func (x *exchange) done(status uint16, count int) *exchange {
-	x.out = le.AppendUint64(append(le.AppendUint16(append(x.out, 0xFD), status), 0, 0), uint64(count))
-	if status&doneMore == 0 {
-		x.flush(true)
+func (x *exchange) done(status wire.Status, count int) *exchange {
+	x.out.Done(wire.Done{Status: status, Count: int64(count)})
+	if status&wire.More == 0 {
+		x.finished, _ = true, x.out.End()
 	}
 	return x
 }
 
-func (x *exchange) flush(last bool) *exchange {
-	for len(x.out) > 0 {
-		size, header := min(len(x.out), 4000), []byte{4, 0, 0, 0, 0, 0, 1, 0}
-		if last && size == len(x.out) {
-			header[1] = 1
-		}
-		binary.BigEndian.PutUint16(header[2:], uint16(size+8))
-		_, _ = x.client.Write(append(header, x.out[:size]...))
-		x.out = x.out[size:]
-	}
-	x.finished = true
-	return x
-}
+// flush sends the reply so far, and no more.
+func (x *exchange) flush() { x.finished, _ = true, x.out.Flush() }
 
 func (x *exchange) drop() {
 	x.finished = true
 	_ = x.client.Close()
 }
 
-func wide(s string) (b []byte) {
-	for _, unit := range utf16.Encode([]rune(s)) {
-		b = le.AppendUint16(b, unit)
-	}
-	return b
-}
-
-func narrow(b []byte) string {
-	units := make([]uint16, len(b)/2)
-	for i := range units {
-		units[i] = le.Uint16(b[2*i:])
-	}
-	return string(utf16.Decode(units))
-}
+func wide(s string) []byte { return wire.AppendText(nil, []byte(s)) }

@@ -10,6 +10,7 @@ import (
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/connector/connectortest"
 	"github.com/executive-sql/executive/internal/queryengine/types"
+	"github.com/executive-sql/executive/internal/tds/wire"
 )
 
 // wireValues pair values with their bytes in TDS: the type's information, then the value after its length.
@@ -97,7 +98,7 @@ func insertText(t *testing.T, declared, info, text string, identity bool) (*mock
 
 func bulkBytes(server *mock) []byte {
 	for _, x := range server.requests("") {
-		if x.kind == kindBulk {
+		if x.kind == wire.KindBulk {
 			return x.data
 		}
 	}

@@ -1,0 +1,64 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/executive-sql/executive/internal/tds"
+)
+
+// TDSConfig says how the daemon serves SQL Server's clients.
+type TDSConfig struct {
+	// Listen is the address. With none, they are not served.
+	Listen string
+	// CertFile and KeyFile are in PEM. Without them, the data folder's own certificate is used.
+	CertFile, KeyFile string
+	// AllowPlaintext, LoginTime and MaxStrangers are as in tds.Server, and zero means the default.
+	AllowPlaintext bool
+	LoginTime      time.Duration
+	MaxStrangers   int
+}
+
+// A tdsDoor is the endpoint between Open and Run.
+type tdsDoor struct {
+	listener    net.Listener
+	certificate tls.Certificate
+}
+
+func (a *App) bindTDS() (err error) {
+	if a.TDS.Listen == "" {
+		return nil
+	}
+	if a.TDS.CertFile == "" {
+		a.tds.certificate, err = tds.OwnCertificate(a.Dir)
+	} else {
+		a.tds.certificate, err = tls.LoadX509KeyPair(a.TDS.CertFile, a.TDS.KeyFile)
+	}
+	if err != nil {
+		return fmt.Errorf("load the certificate for TDS: %w", err)
+	}
+	if a.tds.listener, err = net.Listen("tcp", a.TDS.Listen); err != nil {
+		return fmt.Errorf("%w; name another address with --tds", err)
+	}
+	return nil
+}
+
+// TDSAddress is where SQL Server's clients are served, or empty.
+func (a *App) TDSAddress() string {
+	if a.tds.listener == nil {
+		return ""
+	}
+	return a.tds.listener.Addr().String()
+}
+
+func (a *App) serveTDS(ctx context.Context) error {
+	server := &tds.Server{
+		Auth: a.Auth, SQL: a.SQL, Secrets: a.Secrets, Certificate: a.tds.certificate, AllowPlaintext: a.TDS.AllowPlaintext,
+		LoginTime: cmp.Or(a.TDS.LoginTime, tds.DefaultLoginTime), MaxStrangers: cmp.Or(a.TDS.MaxStrangers, tds.DefaultMaxStrangers),
+	}
+	return server.Serve(ctx, a.tds.listener)
+}

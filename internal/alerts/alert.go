@@ -118,7 +118,7 @@ func (s *Service) check(c *definition.Check, a, old *Alert) {
 			c.Later(func() { warnIfUnreachable(c.At("match"), a.Match) })
 		}
 	case a.Check != nil:
-		a.Check.validate(c.At("check"))
+		a.Check.validate(c.At("check"), s.Engine)
 	case a.Task != nil:
 		a.Task.validate(c.At("task"))
 	case a.Heartbeat != nil:

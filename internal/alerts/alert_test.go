@@ -30,6 +30,7 @@ func TestBadAlertsAreRefusedWithTheirCause(t *testing.T) {
 		`check: {sql: SELECT 1}`:                     "needs a threshold",
 		`check: {sql: x, above: 1, below: 2}`:        "every value is either",
 		`check: {sql: x, server: nowhere, above: 1}`: `no server "nowhere"`,
+		`check: {sql: SELECT FROM, above: 1}`:        "T-SQL for the built-in engine",
 		`check: {ready: blocking}`:                   "name the server",
 		`check: {host: disk}`:                        "needs a path",
 		`check: {host: load, every: 1ms}`:            "at least 100ms",

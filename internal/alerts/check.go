@@ -41,8 +41,12 @@ type Reading struct {
 	Error string `json:"error,omitempty"`
 }
 
-func (k *Check) validate(c *definition.Check) {
-	k.Validate(c)
+func (k *Check) validate(c *definition.Check, engine measure.Engine) {
+	if k.Validate(c); k.SQL != "" && k.Server == "" {
+		if err := engine.CheckSyntax(k.SQL); err != nil {
+			c.At("sql").Errorf("%v (with no server, this is T-SQL for the built-in engine)", err)
+		}
+	}
 	above, below := k.thresholds()
 	switch {
 	case k.Ready == measure.Unreachable && (above != nil || below != nil):

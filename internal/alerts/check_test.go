@@ -142,6 +142,10 @@ func TestAHeartbeatFiresWhenItsJobIsSilentOrReportsFailure(t *testing.T) {
 		d.pass(time.Hour)
 		d.wantHeard("dba", "2h5m0s alert.fired", "3h0m0s alert.resolved", "4h0m0s alert.fired")
 		d.wantText(d.heard("dba")[2].Title, "exit 3")
+		d.check(d.Ping(d.t.Context(), key, "exit 4"))
+		d.pass(0)
+		d.wantHeard("dba", "2h5m0s alert.fired", "3h0m0s alert.resolved", "4h0m0s alert.fired", "5h0m0s alert.fired")
+		d.wantText(d.heard("dba")[3].Title, "exit 4")
 
 		d.check(d.catalog.Delete(d.t.Context(), admin, "alerts", "cron"))
 		if err := d.Ping(d.t.Context(), key, ""); !errors.Is(err, fault.NotFound) {

@@ -20,6 +20,7 @@ import (
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/notify/notifytest"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/servers"
@@ -242,6 +243,11 @@ func (d *daemon) Send(_ context.Context, delivery notify.Delivery) (string, erro
 		d.arrived.Add(arrival{delivery, time.Since(d.began).Truncate(time.Second)})
 	}
 	return "", nil
+}
+
+func (d *daemon) CheckSyntax(sql string) error {
+	_, err := tsql.Parse(sql, tsql.Options{})
+	return err
 }
 
 func (d *daemon) FirstValue(_ context.Context, p auth.Principal, _ string) (types.Value, error) {

@@ -84,9 +84,9 @@ func (s *Service) Ping(ctx context.Context, key, failure string) error {
 			return err
 		}
 		p, _ := pulses.Get(tx, store.ID(alert.ID))
-		p.Last, p.Failure = time.Now(), s.Secrets.Mask(notify.Head(failure, longestFailure))
+		p.Last, p.Failure = time.Now(), notify.Head(s.Secrets.Mask(failure), longestFailure)
 		pulses.Put(tx, store.ID(alert.ID), p)
-		if v, _ := judgePulse(tx, &alert, time.Time{}); alert.Spec.IsEnabled() && v.isNews(tx) {
+		if v, _ := judgePulse(tx, &alert, time.Time{}); alert.Spec.IsEnabled() && (failure != "" || v.isNews(tx)) {
 			return s.act(tx, v)
 		}
 		return nil

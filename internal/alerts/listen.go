@@ -91,7 +91,7 @@ func (s *Service) count(tx *store.Tx, in *incident, events []*eventlog.Event, ea
 		}
 	}
 	if len(heard) == 0 && in.People.Untold > 0 {
-		in.Count += len(events) // the reminder that is owed must not show a silenced event
+		in.Count, in.LastAt = in.Count+len(events), shown.Time // the reminder that is owed must not show a silenced event
 	} else {
 		in.note(fired(in.Alert, shown), len(events)+earlier)
 	}

@@ -266,3 +266,27 @@ func TestRecentEventsShowWhatAnAlertWouldMatch(t *testing.T) {
 		}
 	})
 }
+
+func TestRefusedResponsesDoNotMultiply(t *testing.T) {
+	document := "tasks: {fix: {enabled: false, steps: [{sql: x}]}}\nalerts:"
+	for i := range 6 {
+		document += fmt.Sprintf("\n  a%d: {match: {severity: 16}, run: fix}", i)
+	}
+	inVirtualTime(t, document, func(d *daemon) {
+		d.raise(overspent(1)...)
+		if events := d.raise(eventlog.Event{Number: 7})[0].ID - 1; events != 7 {
+			t.Errorf("one event and six refusals became %d events", events)
+		}
+	})
+}
+
+func TestTheFailsafeOperatorWhoIsAlsoEscalatedToHearsOnce(t *testing.T) {
+	inVirtualTime(t, `alerts: {big: {match: {number: 50001}, escalate: [{after: 5m, notify: boss}, {after: 1h, notify: ops}]}}`, func(d *daemon) {
+		d.raise(overspent(1)...)
+		d.pass(10 * time.Minute)
+		_, err := d.Resolve(d.t.Context(), ann, 1)
+		d.check(err)
+		d.pass(0)
+		d.wantHeard("boss", "0s alert.fired", "5m0s incident.escalated", "10m0s incident.resolved")
+	})
+}

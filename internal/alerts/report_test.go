@@ -150,3 +150,22 @@ func TestDeletingATaskClosesItsIncidentWhichIsLaterForgotten(t *testing.T) {
 		d.wantIncidents()
 	})
 }
+
+func TestTheFailsafeOperatorWhoStoodInHearsHowItEnds(t *testing.T) {
+	// Virtual time begins on a Saturday.
+	const weekdays = "\noperators: {day: {email: day@example.com, pagerduty: k, duty: weekdays}}"
+	for _, lists := range []string{"failure: day", "recovery: ops"} {
+		inVirtualTime(t, backup(`notify: {`+lists+`}`)+weekdays, func(d *daemon) {
+			d.run("backup", "disk full")
+			d.pass(60 * time.Hour)
+			d.run("backup", "")
+			d.run("backup", "disk full")
+			d.run("backup", "")
+			if lists == "failure: day" {
+				d.wantHeard("boss", "0s run.failed", "60h0m0s run.recovered")
+			} else {
+				d.wantHeard("boss", "0s run.failed", "60h0m0s run.recovered", "60h0m0s run.failed", "60h0m0s run.recovered")
+			}
+		})
+	}
+}

@@ -75,6 +75,11 @@ func (r response) offers(e *eventlog.Event) map[string]string {
 }
 
 func (s *Service) reportRefusal(tx *store.Tx, r response, unanswered []*eventlog.Event, cause []string, refusal error) error {
+	// Each alert that a refusal matches could be refused in turn, in every order of them.
+	if first := unanswered[0]; first.Number == eventlog.ResponseRefused {
+		notify.Withhold(tx, notify.Reason("its task could not be started: "+refusal.Error()), r.alert, first.ID)
+		return nil
+	}
 	which := fmt.Sprintf("event %d", unanswered[0].ID)
 	if more := len(unanswered) - 1; more > 0 {
 		which += fmt.Sprintf(" and %d more", more)

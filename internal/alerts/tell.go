@@ -104,10 +104,14 @@ func (in *incident) summary(count int, first bool) notify.Message {
 
 // send tells those who follow the incident, but for some.
 func (s *Service) send(tx *store.Tx, in *incident, audience notify.Audience, except []string, m notify.Message) {
+	s.sendTo(tx, audience, without(in.followers(), except), m)
+}
+
+func (in *incident) followers() []string {
 	if len(in.Policy.Notify) == 0 && in.Policy.tellsAnyone() {
-		s.Outbox.EnqueueFor(tx, audience, nil, m)
+		return union([]string{notify.Failsafe}, in.Escalated)
 	}
-	s.sendTo(tx, audience, without(union(in.Policy.Notify, in.Escalated), except), m)
+	return union(in.Policy.Notify, in.Escalated)
 }
 
 // sendTo tells the operators. With none, it does not fall back on the fail-safe ones.
@@ -142,7 +146,7 @@ func (s *Service) recover(tx *store.Tx, in *incident, m notify.Message, informed
 
 func (s *Service) announceRecovery(tx *store.Tx, in *incident, m notify.Message, informed []string) (told []string) {
 	m = in.ending(m)
-	followers, chosen := union(in.Policy.Notify, in.Escalated), in.Policy.Recovery
+	followers, chosen := in.followers(), in.Policy.Recovery
 	switch {
 	case len(chosen) > 0:
 		s.sendTo(tx, notify.Webhooks, without(chosen, informed), m)
@@ -151,13 +155,8 @@ func (s *Service) announceRecovery(tx *store.Tx, in *incident, m notify.Message,
 	}
 	switch {
 	case in.FirstToldAt.IsZero():
-	case len(chosen) == 0:
-		s.send(tx, in, notify.People, nil, m)
-		told = followers
-	case in.People.Untold > 0:
+	case len(chosen) == 0 || in.People.Untold > 0:
 		// Those who heard of the failures are still owed their count.
-		s.send(tx, in, notify.People, chosen, m)
-		s.sendTo(tx, notify.People, chosen, m)
 		told = union(followers, chosen)
 	default:
 		// A page stays open until its operator is told.
@@ -165,8 +164,8 @@ func (s *Service) announceRecovery(tx *store.Tx, in *incident, m notify.Message,
 			operator, _ := notify.Operators.Lookup(tx, name)
 			return operator.Spec.PagerDuty == nil
 		}))
-		s.sendTo(tx, notify.People, told, m)
 	}
+	s.sendTo(tx, notify.People, told, m)
 	in.close(tx, "recovered")
 	return told
 }
@@ -189,11 +188,11 @@ func (s *Service) resolve(tx *store.Tx, in *incident, why string) error {
 		owed = s.tellPrograms(tx, in)
 	}
 	m := in.ending(notify.Message{Type: typeResolved, Title: fmt.Sprintf("Closed (%s): %s", why, in.Title)})
-	if !in.FirstToldAt.IsZero() {
-		s.send(tx, in, notify.People, nil, m)
-	}
 	if in.Alert != "" && !in.Kind.endsQuietly() {
 		s.send(tx, in, notify.Webhooks, nil, m) // they would have heard of its recovery
+	}
+	if !in.FirstToldAt.IsZero() {
+		s.send(tx, in, notify.People, nil, m)
 	}
 	// What happens next is news again.
 	in.People, in.Flaps = ledger{}, 0

@@ -19,6 +19,8 @@ type outcome struct {
 	at      time.Time
 	channel string
 	problem string
+	// untried says that the message ran out of time while others were being tried.
+	untried bool
 }
 
 // A thread is where an incident's messages gather at one address.
@@ -99,7 +101,12 @@ func (d Delivery) threadKey() store.Key { return store.Text(d.To.lane()).Text(d.
 type receipt struct{ channel, thread string }
 
 // send tries each account in turn. It is a Refusal only if they all refuse.
-func (s *Service) send(ctx context.Context, p parcel) (receipt, error) {
+func (s *Service) send(ctx context.Context, p parcel) (_ receipt, err error) {
+	defer func() {
+		if why := recover(); why != nil { // a stored message must not end the daemon at every start
+			err = Refusal{fmt.Errorf("internal error: %v", why)}
+		}
+	}()
 	medium := p.To.Medium
 	if medium == Pager {
 		medium = Email

@@ -36,7 +36,8 @@ type lane struct {
 	byIncident map[string]*strand
 	waiting    []*strand // soonest first
 	sending    int
-	failures   int // in a row
+	failures   int    // in a row
+	problem    string // of the latest attempt
 	quietUntil time.Time
 }
 
@@ -142,6 +143,13 @@ func (l *lane) wait(s *strand, due time.Time) {
 func (l *lane) startDue(ctx context.Context) time.Duration {
 	for len(l.waiting) > 0 && l.sending < l.width && (l.failures < downAfter || l.sending == 0) {
 		s := l.waiting[0]
+		if l.failures >= downAfter && s.failures == 0 && time.Since(s.queue[0].Since) >= patience {
+			// At one attempt a second, a queue that grows faster would never end.
+			l.waiting = l.waiting[1:]
+			l.outbox.outcomes <- outcome{queued: s.queue[0], verdict: verdict{state: Failed}, at: time.Now(), problem: l.problem, untried: true}
+			l.moveOn(s)
+			continue
+		}
 		if wait := max(time.Until(s.due), time.Until(l.quietUntil)); wait > 0 {
 			return wait
 		}
@@ -160,6 +168,7 @@ func (l *lane) finish(r result) {
 	}
 	l.outbox.outcomes <- r.outcome
 
+	l.problem = r.problem
 	if l.failures++; r.state == Sent || r.refused {
 		l.failures = 0
 	} else if l.failures >= downAfter {
@@ -173,11 +182,19 @@ func (l *lane) finish(r result) {
 		l.wait(s, r.next)
 		return
 	}
-	l.held--
+	l.moveOn(s)
+}
+
+// moveOn is done with a strand's first message.
+func (l *lane) moveOn(s *strand) {
+	incident := s.queue[0].Incident
+	if l.held--; l.unread {
+		signal(l.arrived)
+	}
 	if s.queue, s.failures = s.queue[1:], 0; len(s.queue) > 0 {
-		l.wait(s, now)
+		l.wait(s, time.Now())
 	} else {
-		delete(l.byIncident, r.Incident)
+		delete(l.byIncident, incident)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/csv"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,6 +50,10 @@ type Table struct {
 	Rows    [][]string `json:"rows"`
 	// More counts the rows that were left out of the body, and are in an attachment.
 	More int `json:"more,omitempty"`
+
+	// Separator, whose first character replaces the comma, and NoHeader shape a CSV file.
+	Separator string `json:"-"`
+	NoHeader  bool   `json:"-"`
 }
 
 // An Attachment is a file that goes with a mail.
@@ -86,7 +91,7 @@ func (s *Service) EnqueueMail(tx *store.Tx, mail Mail) ([]uint64, error) {
 	if mail.SkipEmpty && mail.Table != nil && len(mail.Table.Rows) == 0 {
 		return nil, nil
 	}
-	mail.Body, mail.Importance = s.keeper.Mask(mail.Body), strings.ToLower(mail.Importance)
+	mail.Importance = strings.ToLower(mail.Importance)
 	if !slices.Contains([]string{"", "low", "normal", "high"}, mail.Importance) {
 		return nil, fault.Invalid.Errorf("importance %q is not low, normal or high", mail.Importance)
 	}
@@ -96,8 +101,30 @@ func (s *Service) EnqueueMail(tx *store.Tx, mail Mail) ([]uint64, error) {
 	if mail.size() > MaxMailSize {
 		return nil, fault.Invalid.Errorf("the mail has %d MB, and the limit is %d MB", mail.size()>>20+1, MaxMailSize>>20)
 	}
+	mail.mask(s.keeper.Mask)
 	title := cmp.Or(mail.Subject, mail.Task, "Message from Executive")
 	return s.post(tx, to, false, Message{Type: Report, Title: title, Task: mail.Task, RunID: mail.Run, Path: mail.Path, Mail: &mail}), nil
+}
+
+// mask hides secrets in what people read, leaving the caller's rows and files as they were. Files of data stay exact.
+func (m *Mail) mask(mask func(string) string) {
+	m.Body = mask(m.Body)
+	if m.Table != nil {
+		table := *m.Table
+		table.Rows = make([][]string, len(m.Table.Rows))
+		for i, row := range m.Table.Rows {
+			for _, cell := range row {
+				table.Rows[i] = append(table.Rows[i], mask(cell))
+			}
+		}
+		m.Table = &table
+	}
+	m.Attachments = slices.Clone(m.Attachments)
+	for i, file := range m.Attachments {
+		if extension := strings.ToLower(path.Ext(file.Name)); extension == ".log" || extension == ".out" {
+			m.Attachments[i].Data = []byte(mask(string(file.Data)))
+		}
+	}
 }
 
 // address returns the recipients, and leaves their mailboxes in To, Cc and Bcc.
@@ -179,7 +206,7 @@ func (m *Mail) placeTable() error {
 // file returns the table as a workbook if it is named as one, and otherwise as CSV.
 func (t Table) file(name string) ([]byte, error) {
 	if _, kind := format.Split(name); kind != format.Excel {
-		return t.CSV(), nil
+		return t.CSV()
 	}
 	rows, err := format.Infer(t.Columns, t.Rows)
 	if err != nil {
@@ -211,19 +238,26 @@ var number = regexp.MustCompile(`^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 func IsNumber(cell string) bool { return number.MatchString(cell) }
 
 // CSV returns the table as a file that a spreadsheet reads as UTF-8 and finds no formula in.
-func (t Table) CSV() []byte {
+func (t Table) CSV() ([]byte, error) {
 	out := bytes.NewBufferString("\ufeff")
 	w := csv.NewWriter(out)
 	w.UseCRLF = true
-	for _, row := range slices.Concat([][]string{t.Columns}, t.Rows) {
+	w.Comma = []rune(t.Separator + ",")[0]
+	rows := t.Rows
+	if !t.NoHeader {
+		rows = slices.Concat([][]string{t.Columns}, rows)
+	}
+	for _, row := range rows {
 		row = slices.Clone(row)
 		for i, cell := range row {
 			if start := strings.TrimLeft(cell, " "); start != "" && strings.Contains("=+-@\t\r", start[:1]) && !IsNumber(cell) {
 				row[i] = "'" + cell
 			}
 		}
-		_ = w.Write(row) // a buffer takes everything
+		if w.Write(row) != nil { // a buffer takes everything
+			return nil, fault.Invalid.Errorf("%q cannot separate columns", w.Comma)
+		}
 	}
 	w.Flush()
-	return out.Bytes()
+	return out.Bytes(), nil
 }

@@ -2,6 +2,7 @@ package notify_test
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -11,11 +12,13 @@ import (
 
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/secret"
 )
 
 func TestAMailedCSVHoldsNoFormula(t *testing.T) {
 	table := notify.Table{Columns: []string{"=a", "b"}, Rows: [][]string{{"=1+1", "-5.25"}, {"-1+1", "@x"}, {" +1", "a,\"b\""}, {"", "é"}}}
-	want(t, "file", []string{string(table.CSV())}, "\ufeff'=a,b\r\n'=1+1,-5.25\r\n'-1+1,'@x\r\n' +1,\"a,\"\"b\"\"\"\r\n,é\r\n")
+	file, _ := table.CSV()
+	want(t, "file", []string{string(file)}, "\ufeff'=a,b\r\n'=1+1,-5.25\r\n'-1+1,'@x\r\n' +1,\"a,\"\"b\"\"\"\r\n,é\r\n")
 }
 
 func TestAnAttachmentNamedAsAWorkbookIsOne(t *testing.T) {
@@ -69,5 +72,36 @@ func TestALongTableIsAlsoAttachedWhole(t *testing.T) {
 		synctest.Wait()
 		got := w.arrived.All()[0].Mail
 		want(t, "rows shown, left out and attached", []int{len(got.Table.Rows), got.Table.More, strings.Count(string(got.Attachments[0].Data), "1\r\n")}, 1000, 500, 1500)
+	})
+}
+
+func TestAMailedCSVTakesASeparatorAndCanLackItsHeader(t *testing.T) {
+	table := notify.Table{Columns: []string{"a", "b"}, Rows: [][]string{{"1,5", "x;y"}}, Separator: ";", NoHeader: true}
+	file, _ := table.CSV()
+	want(t, "file", []string{string(file)}, "\ufeff1,5;\"x;y\"\r\n")
+	table.Separator = `"`
+	if _, err := table.CSV(); err == nil {
+		t.Error("a quote was taken for a separator")
+	}
+}
+
+func TestAReportHidesSecretsInItsTableAndLogsAndKeepsDataExact(t *testing.T) {
+	inWorld(t, team, func(t *testing.T, w *world) {
+		w.answer = func(_ context.Context, d notify.Delivery) error {
+			_, err := d.Secrets.Reveal(d.Secrets.Seal("hunter22"))
+			return err
+		}
+		w.Tell("dba", notify.Message{})
+		synctest.Wait()
+		table := &notify.Table{Columns: []string{"query"}, Rows: [][]string{{"pw=hunter22"}}}
+		files := []notify.Attachment{{Name: "run.LOG", Data: []byte("pw=hunter22")}, {Name: "a.csv", Data: []byte("hunter22")}}
+		if _, err := w.SendMail(t.Context(), auth.System, notify.Mail{To: []string{"dba"}, Table: table, Attachments: files}); err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		got := w.arrived.All()[1].Mail
+		want(t, "cell, log, data and the caller's cell",
+			[]string{got.Table.Rows[0][0], string(got.Attachments[0].Data), string(got.Attachments[1].Data), table.Rows[0][0]},
+			"pw="+secret.Masked, "pw="+secret.Masked, "hunter22", "pw=hunter22")
 	})
 }

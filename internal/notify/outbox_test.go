@@ -322,3 +322,29 @@ func TestHeartbeatFollowsItsIntervalAndStopsWhenTheStoreDoes(t *testing.T) {
 		want(t, "pings", []int{len(pings.All())}, 3)
 	})
 }
+
+func TestAQueueForADeadReceiverEndsAfterADayHoweverLong(t *testing.T) {
+	inWorld(t, team, func(t *testing.T, w *world) {
+		w.answer = downFor("app", 48*time.Hour)
+		w.Tell("app", slices.Repeat([]notify.Message{{Incident: "storm"}}, 2000)...)
+		pass(24*time.Hour + 3*time.Minute)
+		last, err := w.Get(auth.System, 2000)
+		if backlog, _ := w.Backlog(); backlog != 0 || err != nil || last.State != notify.Failed || last.Attempts != 0 || last.Error == "" {
+			t.Fatalf("%d wait, and the last is %+v (%v)", backlog, last, err)
+		}
+	})
+}
+
+func TestAChannelThatPanicsFailsOnlyItsMessage(t *testing.T) {
+	inWorld(t, team, func(t *testing.T, w *world) {
+		w.answer = func(_ context.Context, d notify.Delivery) error {
+			if d.Title == "0" {
+				panic("broken")
+			}
+			return nil
+		}
+		w.Tell("dba", numbered(2, unrelated)...)
+		pass(time.Second)
+		want(t, "arrivals", w.titles(), "1", "Not delivered: 0")
+	})
+}

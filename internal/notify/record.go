@@ -59,11 +59,13 @@ func (s *Service) settle(tx *store.Tx, o outcome) {
 	if !ok {
 		return
 	}
-	n.State, n.Attempts, n.Error, n.NextAttemptAt = o.state, n.Attempts+1, o.problem, o.next
+	if n.State, n.Error, n.NextAttemptAt = o.state, o.problem, o.next; !o.untried {
+		n.Attempts++
+	}
 	if o.state == Sent {
 		n.SentAt, n.Channel = o.at, o.channel
 		release(tx, n.ID)
-	} else {
+	} else if !o.untried {
 		n.Failures = append(n.Failures[max(0, len(n.Failures)+1-keptFailures):], Failure{o.at, o.problem})
 	}
 	notifications.Put(tx, store.ID(n.ID), n)

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/store"
 )
 
@@ -28,7 +29,12 @@ func (s *Service) retain(ctx context.Context) {
 }
 
 // sweep removes what is finished, and either from before the cutoff or not among the latest.
+// Omissions also go with their events, so the event log's limit of size holds them too.
 func (s *Service) sweep(ctx context.Context, cutoff time.Time, latest uint64) error {
+	eventsFrom, err := store.Read(s.db, func(tx *store.Tx) (uint64, error) { return eventlog.FirstID(tx), nil })
+	if err != nil {
+		return err
+	}
 	for _, pass := range []func(*store.Tx, store.Key) store.Key{
 		sweeper(notifications, func(tx *store.Tx, key store.Key, n Notification) bool {
 			old := n.CreatedAt.Before(cutoff) || n.ID+latest <= notifications.LastID(tx)
@@ -40,7 +46,11 @@ func (s *Service) sweep(ctx context.Context, cutoff time.Time, latest uint64) er
 			return old
 		}),
 		sweeper(omissions, func(tx *store.Tx, key store.Key, o omitted) bool {
-			return (o.Time.Before(cutoff) || key.LastID()+latest <= omissions.LastID(tx)) && omissions.Delete(tx, key) > 0
+			old := key.FirstID() < eventsFrom/eventsPerBlock || o.Time.Before(cutoff) || key.LastID()+latest <= omissions.LastID(tx)
+			return old && omissions.Delete(tx, key) > 0
+		}),
+		sweeper(standIns, func(tx *store.Tx, key store.Key, last time.Time) bool {
+			return !last.Before(cutoff) || standIns.Delete(tx, key) > 0
 		}),
 		sweeper(threads, func(tx *store.Tx, key store.Key, t thread) bool {
 			return !t.Since.Before(cutoff) || threads.Delete(tx, key) > 0
@@ -51,7 +61,6 @@ func (s *Service) sweep(ctx context.Context, cutoff time.Time, latest uint64) er
 	} {
 		var after store.Key
 		for more := true; more; more = after != nil {
-			var err error
 			if after, err = store.Write(ctx, s.db, func(tx *store.Tx) (store.Key, error) { return pass(tx, after), nil }); err != nil {
 				return err
 			}

@@ -1,6 +1,8 @@
 package notify
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -58,5 +60,25 @@ func TestRetentionRemovesWhatIsFinishedAndKeepsWhatIsOwed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+func TestReasonsGoWithTheirEvents(t *testing.T) {
+	s := New(storetest.Open(t), nil, Options{})
+	log := eventlog.New(s.db)
+	log.Retention.Bytes = 1
+	err := s.db.Update(t.Context(), func(tx *store.Tx) error {
+		Withhold(tx, Counted, "", 1, 2*eventsPerBlock)
+		return log.Append(tx, make([]eventlog.Event, 2*eventsPerBlock)...)
+	})
+	trimmed, stop := log.Watch()
+	defer stop()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { <-trimmed; cancel() }()
+	if err := errors.Join(err, log.Run(ctx), s.sweep(t.Context(), time.Time{}, maxKept)); err != nil {
+		t.Fatal(err)
+	}
+	if left, err := store.Read(s.db, func(tx *store.Tx) (int, error) { return count(tx, omissions), nil }); left != 1 || err != nil {
+		t.Errorf("%d blocks of reasons are left, %v", left, err)
 	}
 }

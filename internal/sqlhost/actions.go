@@ -41,7 +41,10 @@ func (h *host) act(tx *store.Tx, action queryengine.Action) (err error) {
 			Task: a.Task, Params: a.Params, FromStep: a.FromStep, Trigger: tasks.BySQL, Cause: h.call.Cause,
 		})
 	case *queryengine.Mail:
-		_, err = h.Outbox.EnqueueMail(tx, h.report(a))
+		var mail notify.Mail
+		if mail, err = h.report(a); err == nil {
+			_, err = h.Outbox.EnqueueMail(tx, mail)
+		}
 	default:
 		err = fmt.Errorf("the daemon cannot do a %T", action)
 	}
@@ -49,7 +52,7 @@ func (h *host) act(tx *store.Tx, action queryengine.Action) (err error) {
 }
 
 // report turns a procedure's mail into a report. Of several results, the first is the table and the others are attached.
-func (h *host) report(m *queryengine.Mail) notify.Mail {
+func (h *host) report(m *queryengine.Mail) (notify.Mail, error) {
 	mail := notify.Mail{
 		Channel: m.Channel, To: m.To, Cc: m.Cc, Bcc: m.Bcc, ReplyTo: cmp.Or(m.ReplyTo, m.From),
 		Subject: m.Subject, Body: m.Body, HTML: m.HTML, Importance: m.Importance, Task: h.call.TaskName, Run: h.call.Run,
@@ -59,13 +62,18 @@ func (h *host) report(m *queryengine.Mail) notify.Mail {
 	}
 	for i, result := range m.Results {
 		table := tableOf(result)
+		table.Separator, table.NoHeader = m.Separator, m.NoHeader
 		if i > 0 {
-			mail.Attachments = append(mail.Attachments, notify.Attachment{Name: fmt.Sprintf("results-%d.csv", i+1), Data: table.CSV()})
+			data, err := table.CSV()
+			if err != nil {
+				return mail, err
+			}
+			mail.Attachments = append(mail.Attachments, notify.Attachment{Name: fmt.Sprintf("results-%d.csv", i+1), Data: data})
 		} else if mail.Table = &table; m.AttachResults {
 			mail.AttachAs = cmp.Or(m.AttachmentName, "results.csv")
 		}
 	}
-	return mail
+	return mail, nil
 }
 
 func tableOf(result queryengine.Result) (table notify.Table) {

@@ -115,6 +115,9 @@ func (h *host) LogEvent(ctx context.Context, e queryengine.Event) error {
 	})
 }
 
+// CheckSyntax reports T-SQL that the engine cannot read.
+func (s *Service) CheckSyntax(text string) error { return queryengine.Check(text) }
+
 // FirstValue runs a script and returns the first column of its first row, which is NULL if there is none.
 func (s *Service) FirstValue(ctx context.Context, p auth.Principal, text string) (types.Value, error) {
 	var first firstValue

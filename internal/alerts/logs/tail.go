@@ -1,15 +1,19 @@
 package logs
 
 import (
+	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf16"
 
 	"github.com/executive-sql/executive/internal/eventlog"
 )
@@ -108,12 +112,28 @@ func (t *tail) take(f file, offset, length int64) (events []eventlog.Event, m ma
 		if _, err := r.ReadAt(data, offset); err != nil {
 			return fmt.Errorf("%s was cut short while it was read: %w", f.name, err)
 		}
+		text, sizeOf := decode(r, data)
 		var used int
-		events, used = t.parse.entries(data, offset+length == f.size, time.Since(f.modified).Abs())
+		events, used = t.parse.entries(text, offset+length == f.size, time.Since(f.modified).Abs())
+		used = sizeOf(text[:used])
 		m, err = markAt(r, f, offset+int64(used))
 		return err
 	})
 	return events, m, err
+}
+
+// decode returns a stretch of a file as UTF-8, and a function that says how many of the
+// file's bytes a start of that stands for. SQL Server and PowerShell write UTF-16, with a byte-order mark.
+func decode(r io.ReaderAt, data []byte) (text []byte, sizeOf func([]byte) int) {
+	var start [2]byte
+	if _, err := r.ReadAt(start[:], 0); err != nil || start != [2]byte{0xFF, 0xFE} {
+		return data, func(text []byte) int { return len(text) }
+	}
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = binary.LittleEndian.Uint16(data[2*i:])
+	}
+	return []byte(string(utf16.Decode(units))), func(text []byte) int { return 2 * len(utf16.Encode(bytes.Runes(text))) }
 }
 
 func (t *tail) with(f file, use func(*os.File) error) error {

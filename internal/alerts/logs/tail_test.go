@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf16"
 
 	"github.com/executive-sql/executive/internal/eventlog"
 )
@@ -221,4 +223,22 @@ func FuzzEntriesMakeProgressWithinTheirData(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestALogInUTF16ReadsAsText(t *testing.T) {
+	f := newFolder(t, "ERRORLOG")
+	add := func(text string) {
+		data, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune(text)))
+		f.check(err)
+		f.add("ERRORLOG", string(data))
+	}
+	add("\uFEFFhistory\r\n")
+	f.want()
+	add("Error: 823 in 東京 😀\r\n")
+	f.want("Error: 823 in 東京 😀")
+	add(strings.Repeat("a longer line\r\n", 20_000))
+	f.want(slices.Repeat([]string{"a longer line"}, 20_000)...)
+	f.rename("ERRORLOG", "ERRORLOG.1")
+	add("\uFEFFstarting\r\n")
+	f.want("starting")
 }

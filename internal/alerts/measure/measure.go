@@ -77,6 +77,8 @@ func (s *Spec) UsualLimit() *float64 {
 
 // Engine is the built-in query engine.
 type Engine interface {
+	// CheckSyntax reports T-SQL that cannot be read.
+	CheckSyntax(sql string) error
 	// FirstValue runs T-SQL with p's rights, and returns the first column of the first row, or NULL if there is none.
 	FirstValue(ctx context.Context, p auth.Principal, sql string) (types.Value, error)
 }

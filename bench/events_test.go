@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -76,15 +75,13 @@ func startAlertmanager(b *testing.B, rules int, webhook string) eventTaker {
 	}
 	folder := b.TempDir()
 	bintest.Must(b, os.WriteFile(filepath.Join(folder, "config.yml"), []byte(config), 0o600))
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	bintest.Must(b, err)
-	bintest.Must(b, free.Close())
+	address := freeAddress(b).String()
 	cmd := exec.Command(peer(b, "prometheus-alertmanager"), "--config.file", filepath.Join(folder, "config.yml"),
-		"--storage.path", folder, "--web.listen-address", free.Addr().String(), "--cluster.listen-address=")
+		"--storage.path", folder, "--web.listen-address", address, "--cluster.listen-address=")
 	bintest.Must(b, cmd.Start())
 	b.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	post := func(body string) error {
-		response, err := bintest.Client.Post("http://"+free.Addr().String()+"/api/v2/alerts", "application/json", strings.NewReader(body))
+		response, err := bintest.Client.Post("http://"+address+"/api/v2/alerts", "application/json", strings.NewReader(body))
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -112,10 +111,7 @@ func withoutOptions(address string) string {
 func BenchmarkPumpMariaDBToPostgres(b *testing.B) {
 	set := data(b)
 	to, reset, count := landing(b, set)
-	from, _ := url.Parse(set.mysql)
-	password, _ := from.User.Password()
-	dump := fmt.Sprintf("%s --no-defaults -h %s -P %s -u %s -p'%s' --quick --batch --skip-column-names shop -e 'SELECT * FROM orders'",
-		peer(b, "mariadb"), from.Hostname(), from.Port(), from.User.Username(), password)
+	dump := mariadb(b, set.mysql, "SELECT * FROM orders")
 	race(b, pumpRounds, scaled(2_000_000), reset, count,
 		pumpCommand(b, set.mysql+"#orders", to+"#orders"),
 		floorCommand(b, dump+" | "+psql(b, to, "COPY orders FROM STDIN")),

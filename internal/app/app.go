@@ -48,8 +48,10 @@ type Config struct {
 	MaxRuns int
 	Drain   time.Duration
 	Manual  bool
-	Version string
-	TDS     TDSConfig
+	// QueryMemoryMB is the budget of joins, sorts and temporary tables. Zero means the engine's default.
+	QueryMemoryMB uint32
+	Version       string
+	TDS           TDSConfig
 }
 
 // An App is a daemon, with its services.
@@ -126,6 +128,7 @@ func (a *App) wire(id identity) {
 		DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,
 		Engine: queryengine.New(queryengine.Options{
 			File: filepath.Join(a.Dir.Engine(), "local.duckdb"), SpillDir: a.Dir.Spill(), Version: a.Version,
+			MemoryLimit: int64(a.QueryMemoryMB) << 20,
 		}),
 	}
 	a.Copies = copy.New(pump.Host{Engine: a.SQL.Engine, Drivers: Drivers, Secrets: a.Secrets}, a.SQL.SessionOptions)

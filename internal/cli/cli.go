@@ -36,6 +36,8 @@ type cli struct {
 	out, log io.Writer
 	data     string
 	json     bool
+	// queryMemory is in megabytes.
+	queryMemory uint32
 	// began tells a command's own errors from those of its usage.
 	began bool
 }

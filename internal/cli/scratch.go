@@ -7,6 +7,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/executive-sql/executive/internal/app"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/datadir"
@@ -28,6 +30,11 @@ type scratch struct {
 	cli *cli
 }
 
+// offerQueryMemory adds the flag for the budget of an engine in this process.
+func offerQueryMemory(command *cobra.Command, megabytes *uint32) {
+	command.Flags().Uint32Var(megabytes, "query-memory", 0, "`megabytes` for joins, sorts and temporary tables, past which they spill to disk (default 1024)")
+}
+
 // withScratch runs work on a scratch daemon that knows config, and then sees out the runs and messages that it caused.
 func (c *cli) withScratch(config string, work func(scratch) error) error {
 	dir, err := os.MkdirTemp("", "executive-")
@@ -35,7 +42,7 @@ func (c *cli) withScratch(config string, work func(scratch) error) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	daemon, err := app.Open(c.ctx, app.Config{Dir: datadir.Dir(dir), Manual: true, Version: version()})
+	daemon, err := app.Open(c.ctx, app.Config{Dir: datadir.Dir(dir), Manual: true, QueryMemoryMB: c.queryMemory, Version: version()})
 	if err != nil {
 		return err
 	}

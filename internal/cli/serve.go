@@ -46,6 +46,7 @@ func (c *cli) serve() *cobra.Command {
 	flags.BoolVar(&config.TDS.AllowPlaintext, "tds-allow-plaintext", false, "admit clients of --tds that do not use TLS, whose tokens others can then read")
 	flags.IntVar(&config.MaxRuns, "max-runs", tasks.DefaultMaxRuns, "how many runs may run at once")
 	flags.DurationVar(&config.Drain, "drain", tasks.DefaultDrain, "how long a shutdown waits for runs before it interrupts them")
+	offerQueryMemory(command, &config.QueryMemoryMB)
 	return command
 }
 

@@ -29,8 +29,9 @@ type scriptFlags struct {
 	command            *cobra.Command
 }
 
-func (f *scriptFlags) addTo(command *cobra.Command) {
+func (f *scriptFlags) addTo(c *cli, command *cobra.Command) {
 	f.command = command
+	offerQueryMemory(command, &c.queryMemory)
 	flags := command.Flags()
 	flags.StringVarP(&f.text, "query", "q", "", "the T-SQL `text`")
 	flags.StringVarP(&f.file, "input", "i", "", "a `file` of T-SQL, or - for standard input")
@@ -38,8 +39,8 @@ func (f *scriptFlags) addTo(command *cobra.Command) {
 	flags.StringVar(&f.config, "config", "", "with --standalone, a definitions `file` of servers")
 	command.MarkFlagsMutuallyExclusive("query", "input")
 	command.PreRunE = func(*cobra.Command, []string) error {
-		if f.config != "" && !f.standalone {
-			return errors.New("--config needs --standalone; a daemon uses its own servers")
+		if (f.config != "" || c.queryMemory != 0) && !f.standalone {
+			return errors.New("--config and --query-memory need --standalone; a daemon has its own")
 		}
 		return nil
 	}
@@ -109,7 +110,7 @@ func (c *cli) sql() *cobra.Command {
 With neither -q nor -i, it reads standard input, and on a terminal it prompts.`
 	command.Example = `  executive sql -q "SELECT TOP 5 * FROM sales.sales.public.orders"
   executive sql --standalone --config servers.yaml -i report.sql --format csv`
-	f.addTo(command)
+	f.addTo(c, command)
 	command.Flags().StringVar(&format, "format", "table", "the `format`: table, csv or json")
 	return command
 }
@@ -141,7 +142,7 @@ func (c *cli) explain() *cobra.Command {
 		explained, err := daemon.Explain(c.ctx, client.ExplainRequest{SQL: script, Analyze: analyze})
 		return show(explained.Plan, err)
 	})
-	f.addTo(command)
+	f.addTo(c, command)
 	command.Flags().BoolVar(&analyze, "analyze", false, "run the queries, and add rows and times")
 	return command
 }

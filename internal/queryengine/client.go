@@ -18,8 +18,8 @@ type Client interface {
 	TransactionEnded(committed bool)
 }
 
-// An Argument is one argument of Call.
-type Argument struct {
+// A CallArgument is one argument of Call.
+type CallArgument struct {
 	Name            string // with its @, or empty if it is given by position
 	Type            types.Type
 	Value           types.Value
@@ -27,7 +27,7 @@ type Argument struct {
 }
 
 // Call runs a procedure as EXEC would, and leaves the values of its output parameters in args. Its errors are as Run's.
-func (s *Session) Call(ctx context.Context, procedure string, args []Argument, sink Sink) (status int, err error) {
+func (s *Session) Call(ctx context.Context, procedure string, args []CallArgument, sink Sink) (status int, err error) {
 	// The statement has no place, which lets errors keep theirs in the text of sp_executesql.
 	exec := &tsql.Exec{Status: "@status"}
 	batch := &program{

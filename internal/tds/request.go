@@ -23,9 +23,9 @@ func (c *connection) calls(r *request, reply *reply) error {
 	}
 	reply.scope = wire.OfStatementInCall
 	for _, call := range calls {
-		args := make([]queryengine.Argument, len(call.Params))
+		args := make([]queryengine.CallArgument, len(call.Params))
 		for i, p := range call.Params {
-			args[i] = queryengine.Argument(p)
+			args[i] = queryengine.CallArgument(p)
 		}
 		status, err := c.session.Call(r.ctx, call.Procedure, args, reply)
 		reply.conclude(err)

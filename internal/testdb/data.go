@@ -17,6 +17,9 @@ func (s *Server) setupFile() string { return filepath.Join(s.Dir, "setup") }
 
 // prepareData fills the data folder. Initialising takes seconds, so the result is cached.
 func (s *Server) prepareData() error {
+	if s.product.configure != nil {
+		return s.product.configure(s)
+	}
 	if err := os.WriteFile(s.setupFile(), []byte(s.product.setup), 0o600); err != nil {
 		return err
 	}

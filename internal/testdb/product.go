@@ -18,6 +18,10 @@ type product struct {
 	serve       func(*Server) []string
 	stopSignal  string // shuts down cleanly without waiting for clients
 	abortSignal string
+	// configure, if set, takes the place of a data folder. Such a server runs as the present user.
+	configure func(*Server) error
+	// probe, if set, says whether the server is ready, in place of a query through database/sql.
+	probe func(*Server) error
 }
 
 func findProduct(kind Kind) (*product, error) {
@@ -27,6 +31,8 @@ func findProduct(kind Kind) (*product, error) {
 		return postgres()
 	case kind == KindMySQL:
 		return mariadb()
+	case kind == KindTrino:
+		return trino()
 	}
 	return nil, fmt.Errorf("%w: set %s to a server's URL", ErrNotInstalled, kind.variable())
 }

@@ -39,6 +39,8 @@ type Options struct {
 	TLS bool
 	// Settings are further server settings, each as name=value.
 	Settings []string
+	// Catalogs gives Trino a catalog, by name, for each PostgreSQL or MariaDB URL.
+	Catalogs map[string]string
 }
 
 // janitorScript outlives a test process that is killed. It reads the server's process id
@@ -57,8 +59,10 @@ func Start(kind Kind, options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{product: product, options: options}
-	if s.account, err = unprivileged(); err != nil {
-		return nil, err
+	if product.configure == nil {
+		if s.account, err = unprivileged(); err != nil {
+			return nil, err
+		}
 	}
 	if s.Dir, err = os.MkdirTemp("", "testdb-"); err != nil {
 		return nil, err
@@ -164,9 +168,9 @@ func (s *Server) Close() {
 }
 
 func (s *Server) awaitReady() error {
-	deadline := time.After(2 * time.Minute)
+	deadline := time.After(4 * time.Minute)
 	for {
-		err := execute(s.URL(), "SELECT 1")
+		err := s.probe()
 		if err == nil {
 			return nil
 		}
@@ -178,6 +182,13 @@ func (s *Server) awaitReady() error {
 		case <-time.After(25 * time.Millisecond):
 		}
 	}
+}
+
+func (s *Server) probe() error {
+	if s.product.probe != nil {
+		return s.product.probe(s)
+	}
+	return execute(s.URL(), "SELECT 1")
 }
 
 func (s *Server) end(signal string) {

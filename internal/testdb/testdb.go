@@ -28,6 +28,7 @@ const (
 	KindPostgres  Kind = "postgres"
 	KindMySQL     Kind = "mysql"
 	KindSQLServer Kind = "sqlserver"
+	KindTrino     Kind = "trino"
 )
 
 // ErrNotInstalled says that this machine cannot start a server of some kind.
@@ -89,6 +90,15 @@ func Own(t testing.TB, kind Kind, options Options) *Server {
 	require(t, kind, err)
 	t.Cleanup(server.Close)
 	return server
+}
+
+// Trino starts a Trino server for one test alone. Without TRINO_HOME the test is always skipped, as the server is slow to start.
+func Trino(t testing.TB, options Options) *Server {
+	t.Helper()
+	if os.Getenv("TRINO_HOME") == "" {
+		t.Skip("needs Trino: set TRINO_HOME to its installation")
+	}
+	return Own(t, KindTrino, options)
 }
 
 func require(t testing.TB, kind Kind, err error) {

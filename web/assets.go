@@ -19,12 +19,12 @@ var assetRoot = func() string {
 		content, _ := static.ReadFile(name)
 		sum.Write(content)
 	}
-	return fmt.Sprintf("/static/%x/", sum.Sum(nil)[:6])
+	return fmt.Sprintf("static/%x/", sum.Sum(nil)[:6])
 }()
 
 func assets() http.Handler {
 	files, _ := fs.Sub(static, "static")
-	server := http.StripPrefix(assetRoot, http.FileServerFS(files))
+	server := http.StripPrefix("/"+assetRoot, http.FileServerFS(files))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 		server.ServeHTTP(w, r)

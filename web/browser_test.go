@@ -52,7 +52,8 @@ func openBrowser(t *testing.T) *browser {
 			}
 			// The browser also notes refusals and lost connections, which a page goes on to show.
 			shown := strings.HasPrefix(message.Text, "Failed to load") &&
-				(strings.Contains(message.URL, "/do/") || strings.HasSuffix(message.URL, "/live") || strings.Contains(message.Text, "net::"))
+				(strings.Contains(message.URL, "/do/") || strings.HasSuffix(message.URL, "/live") ||
+					strings.Contains(message.Text, "net::") || strings.Contains(message.Text, "502"))
 			if (message.Type == "error" || message.Type == chromedp.ConsoleException) && !shown {
 				t.Errorf("on the console: %+v", message)
 			}

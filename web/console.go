@@ -29,7 +29,7 @@ func (d *Dashboard) consolePage(r request) (page, error) {
 		return page{}, err
 	}
 	names, err := d.namesOf(r.who, "servers")
-	return page{title: "SQL", section: "/sql", body: consoleBody(r, names), still: true}, err
+	return page{title: "SQL", section: "sql", body: consoleBody(r, names), still: true}, err
 }
 
 // namesOf returns the first names of a kind of definition, to choose from.

@@ -95,5 +95,5 @@ func (d *Dashboard) resume(r request) (reply, error) {
 func (d *Dashboard) deleteDefinition(r request) (reply, error) {
 	section, name := r.FormValue("section"), r.FormValue("name")
 	err := d.Catalog.Delete(r.Context(), r.who, section, name)
-	return reply{Message: fmt.Sprintf("Deleted %q.", name), Location: "/" + section}, err
+	return reply{Message: fmt.Sprintf("Deleted %q.", name), Location: section}, err
 }

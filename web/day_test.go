@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"testing"
 
-	"github.com/executive-sql/executive/internal/app/apptest"
 	"github.com/executive-sql/executive/internal/testdb"
 )
 
@@ -13,7 +12,7 @@ import (
 const markup = `<img src=x class=injected>`
 
 func TestARunCanBeStartedWatchedAndStopped(t *testing.T) {
-	d := apptest.Start(t)
+	d := behindProxy(t, false)
 	name := "Ночь/../a.b " + markup
 	d.Apply(fmt.Sprintf(`
 tasks:
@@ -50,7 +49,7 @@ tasks:
 }
 
 func TestAFirstDayNeedsNoCommandLine(t *testing.T) {
-	d := apptest.Start(t)
+	d := behindProxy(t, true)
 	b := openBrowser(t)
 	b.open(d.SignInLink())
 	b.see("main", "No tasks yet")

@@ -9,7 +9,7 @@ import (
 
 func (d *Dashboard) deliveriesPage(r request) (page, error) {
 	list, err := d.Outbox.List(r.who, notify.Filter{State: notify.State(r.query("state")), Operator: r.query("operator")}, r.paging())
-	return page{title: "Deliveries", section: "/deliveries", body: deliveriesBody(r, list)}, err
+	return page{title: "Deliveries", section: "deliveries", body: deliveriesBody(r, list)}, err
 }
 
 func (d *Dashboard) retryDelivery(r request) (reply, error) {

@@ -101,7 +101,7 @@ func deliveriesBody(r request, list store.List[notify.Notification]) templ.Compo
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>Every message to an <a href=\"/operators\">operator</a> is listed, with what became of it.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>Every message to an <a href=\"operators\">operator</a> is listed, with what became of it.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

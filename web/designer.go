@@ -135,7 +135,7 @@ func (d *Dashboard) save(v design) (reply, error) {
 
 // home is the page that shows the definition.
 func (v design) home() string {
-	return choose(v.section == "tasks" && v.name != "", taskURL(v.name), "/"+v.section)
+	return choose(v.section == "tasks" && v.name != "", taskURL(v.name), v.section)
 }
 
 // A preview is what saving would come to.

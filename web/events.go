@@ -18,7 +18,7 @@ func (d *Dashboard) eventsPage(r request) (page, error) {
 		Number: int(number), Severity: int(severity), Run: run,
 		Text: r.query("text"), Source: r.query("source"), Task: r.query("task"), Server: r.query("server"),
 	}, r.paging())
-	return page{title: "Events", section: "/events", body: eventsBody(r, list)}, err
+	return page{title: "Events", section: "events", body: eventsBody(r, list)}, err
 }
 
 func (d *Dashboard) eventPage(r request) (page, error) {
@@ -31,5 +31,5 @@ func (d *Dashboard) eventPage(r request) (page, error) {
 		return page{}, err
 	}
 	telling, err := d.Alerts.Explain(r.who, id)
-	return page{title: fmt.Sprint("Event ", id), section: "/events", body: eventBody(r, event, telling)}, err
+	return page{title: fmt.Sprint("Event ", id), section: "events", body: eventBody(r, event, telling)}, err
 }

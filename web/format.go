@@ -23,15 +23,15 @@ func link(path string, pairs ...string) string {
 	return path + "?" + query.Encode()
 }
 
-func taskURL(name string) string { return "/tasks/" + url.PathEscape(name) }
+func taskURL(name string) string { return "tasks/" + url.PathEscape(name) }
 
-func incidentURL(id uint64) string { return fmt.Sprint("/incidents/", id) }
+func incidentURL(id uint64) string { return fmt.Sprint("incidents/", id) }
 
-func eventURL(id uint64) string { return fmt.Sprint("/events/", id) }
+func eventURL(id uint64) string { return fmt.Sprint("events/", id) }
 
-func runURL(id uint64) string { return fmt.Sprint("/runs/", id) }
+func runURL(id uint64) string { return fmt.Sprint("runs/", id) }
 
-func editURL(section, name string) string { return link("/edit/"+section, "name", name) }
+func editURL(section, name string) string { return link("edit/"+section, "name", name) }
 
 // lasting writes a duration in its two largest units.
 func lasting(d time.Duration) string {

@@ -47,5 +47,5 @@ func (d *Dashboard) inboxPage(r request) (page, error) {
 	if d.inbox == nil {
 		return noPage(r)
 	}
-	return page{title: "Demo inbox", section: "/inbox", body: inboxBody(d.inbox.Mails())}, nil
+	return page{title: "Demo inbox", section: "inbox", body: inboxBody(d.inbox.Mails())}, nil
 }

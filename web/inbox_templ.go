@@ -175,7 +175,7 @@ func inboxBody(mails []Mail) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p>Mail arrives when a report overspends its budget or a task fails. Start <a href=\"/tasks\">a task</a> to hurry it along.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p>Mail arrives when a report overspends its budget or a task fails. Start <a href=\"tasks\">a task</a> to hurry it along.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

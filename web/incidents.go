@@ -15,7 +15,7 @@ func (d *Dashboard) incidentsPage(r request) (page, error) {
 		return page{}, err
 	}
 	silences, err := d.Alerts.Silences(r.who)
-	return page{title: "Incidents", section: "/incidents", body: incidentsBody(r, list, silences)}, err
+	return page{title: "Incidents", section: "incidents", body: incidentsBody(r, list, silences)}, err
 }
 
 func (d *Dashboard) incidentPage(r request) (page, error) {
@@ -32,7 +32,7 @@ func (d *Dashboard) incidentPage(r request) (page, error) {
 	if found, err := d.Alerts.Explain(r.who, in.Event); err == nil {
 		telling = &found
 	}
-	return page{title: fmt.Sprint("Incident ", id), section: "/incidents", body: incidentBody(r, in, telling)}, nil
+	return page{title: fmt.Sprint("Incident ", id), section: "incidents", body: incidentBody(r, in, telling)}, nil
 }
 
 // onID does something to whatever the form's id names.

@@ -205,7 +205,7 @@ func incidentsBody(r request, list store.List[alerts.Incident], silences []alert
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p>An incident opens when a task fails or an <a href=\"/alerts\">alert</a> fires, and closes when the trouble is over.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p>An incident opens when a task fails or an <a href=\"alerts\">alert</a> fires, and closes when the trouble is over.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

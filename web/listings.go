@@ -36,8 +36,8 @@ type listed struct {
 }
 
 var (
-	calendarListing = listing{section: "calendars", under: "/tasks", about: "A calendar tells working days from days off, for the schedules that name it."}
-	logListing      = listing{section: "logs", under: "/alerts", about: "The entries of a followed log become events, which alerts can match."}
+	calendarListing = listing{section: "calendars", under: "tasks", about: "A calendar tells working days from days off, for the schedules that name it."}
+	logListing      = listing{section: "logs", under: "alerts", about: "The entries of a followed log become events, which alerts can match."}
 )
 
 // list builds a listing's page. describe fills in each row.
@@ -63,7 +63,7 @@ func menuOf(section string) string {
 			return l.under
 		}
 	}
-	return "/" + section
+	return section
 }
 
 func (d *Dashboard) plainListing(l listing) func(request) (page, error) {
@@ -149,7 +149,7 @@ func (d *Dashboard) channelsPage(r request) (page, error) {
 		about: "A channel is a mail or Slack account that messages leave through. To try one, send a test to an operator.",
 	}, func(row *listed) error {
 		row.summary = summarize(row.Spec, "type", "host", "port", "from", "fallback")
-		row.cells = lastDelivery(last(row.Name), "/deliveries")
+		row.cells = lastDelivery(last(row.Name), "deliveries")
 		return nil
 	})
 }

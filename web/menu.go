@@ -70,22 +70,22 @@ type menuEntry struct {
 
 func (d *Dashboard) menu(r request, t trouble) []menuEntry {
 	menu := []menuEntry{
-		{"/", "Overview", "overview", 0},
-		{"/tasks", "Tasks", "tasks", len(t.failed)},
-		{"/runs", "Runs", "play", 0},
-		{"/events", "Events", "events", 0},
-		{"/incidents", "Incidents", "warning", t.unattended()},
-		{"/alerts", "Alerts", "bell", 0},
-		{"/operators", "Operators", "person", 0},
-		{"/channels", "Channels", "channel", 0},
-		{"/deliveries", "Deliveries", "send", len(t.undelivered)},
-		{"/servers", "Servers", "server", 0},
+		{"./", "Overview", "overview", 0},
+		{"tasks", "Tasks", "tasks", len(t.failed)},
+		{"runs", "Runs", "play", 0},
+		{"events", "Events", "events", 0},
+		{"incidents", "Incidents", "warning", t.unattended()},
+		{"alerts", "Alerts", "bell", 0},
+		{"operators", "Operators", "person", 0},
+		{"channels", "Channels", "channel", 0},
+		{"deliveries", "Deliveries", "send", len(t.undelivered)},
+		{"servers", "Servers", "server", 0},
 	}
 	if r.can(auth.Editor) {
-		menu = append(menu, menuEntry{"/sql", "SQL", "console", 0})
+		menu = append(menu, menuEntry{"sql", "SQL", "console", 0})
 	}
 	if d.inbox != nil {
-		menu = append(menu, menuEntry{"/inbox", "Demo inbox", "mail", 0})
+		menu = append(menu, menuEntry{"inbox", "Demo inbox", "mail", 0})
 	}
 	return menu
 }

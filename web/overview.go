@@ -45,7 +45,7 @@ func (d *Dashboard) overviewPage(r request) (_ page, err error) {
 		return page{}, err
 	}
 	err = d.drawTimeline(&v)
-	return page{title: "Overview", section: "/", body: v.body()}, err
+	return page{title: "Overview", section: "./", body: v.body()}, err
 }
 
 // drawTimeline gives lanes to the tasks that failed, and then to the first by name.

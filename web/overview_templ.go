@@ -40,19 +40,19 @@ func (v overview) body() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tile("Failed tasks", "/tasks?show=failed", len(v.failed), "bad").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile("Failed tasks", "tasks?show=failed", len(v.failed), "bad").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tile("Open incidents", "/incidents", len(v.incidents), choose(v.unattended() > 0, "bad", "warn")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile("Open incidents", "incidents", len(v.incidents), choose(v.unattended() > 0, "bad", "warn")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tile("Undelivered messages", "/deliveries", len(v.undelivered), "bad").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile("Undelivered messages", "deliveries", len(v.undelivered), "bad").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = tile("Running now", "/tasks?show=running", len(v.running), "busy").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = tile("Running now", "tasks?show=running", len(v.running), "busy").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -152,7 +152,7 @@ func (v overview) body() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = seeAll(len(v.failed), "/tasks?show=failed").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = seeAll(len(v.failed), "tasks?show=failed").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -180,7 +180,7 @@ func (v overview) body() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = seeAll(len(incidents), "/incidents").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = seeAll(len(incidents), "incidents").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -208,7 +208,7 @@ func (v overview) body() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = seeAll(len(v.undelivered), "/deliveries").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = seeAll(len(v.undelivered), "deliveries").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -349,7 +349,7 @@ func (v overview) body() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = seeAll(len(v.running), "/tasks?show=running").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = seeAll(len(v.running), "tasks?show=running").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -631,7 +631,7 @@ func (v overview) timeline() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, " of the tasks, those that failed first. <a href=\"/tasks\">See all</a></footer>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, " of the tasks, those that failed first. <a href=\"tasks\">See all</a></footer>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -27,6 +26,8 @@ const (
 type request struct {
 	*http.Request
 	who auth.Principal
+	// base is what the page's links are relative to.
+	base string
 }
 
 // A page is what goes inside the frame.
@@ -75,7 +76,7 @@ func (r request) with(key, value string) string {
 	if query.Set(key, value); value == "" {
 		query.Del(key)
 	}
-	return (&url.URL{Path: r.URL.Path, RawPath: r.URL.RawPath, RawQuery: query.Encode()}).String()
+	return strings.TrimSuffix("."+r.URL.EscapedPath()+"?"+query.Encode(), "?")
 }
 
 // fragment replies with a piece of a page.
@@ -90,7 +91,7 @@ func (d *Dashboard) page(build func(request) (page, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, plain *http.Request) {
 		r, err := d.identify(plain)
 		if err != nil {
-			http.Redirect(w, plain, link("/sign-in", "next", plain.URL.RequestURI()), http.StatusSeeOther)
+			http.Redirect(w, plain, link(d.base+"sign-in", "next", plain.URL.RequestURI()), http.StatusSeeOther)
 			return
 		}
 		trouble, err := d.trouble(r.who)

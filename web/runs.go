@@ -11,7 +11,7 @@ import (
 
 func (d *Dashboard) runsPage(r request) (page, error) {
 	list, err := d.Tasks.ListRuns(r.who, tasks.Filter{Task: r.query("task"), Status: tasks.Status(r.query("status"))}, r.paging())
-	return page{title: "Runs", section: "/runs", body: runsBody(r, list)}, err
+	return page{title: "Runs", section: "runs", body: runsBody(r, list)}, err
 }
 
 type runView struct {
@@ -44,7 +44,7 @@ func (d *Dashboard) runPage(r request) (_ page, err error) {
 		list, err = d.Alerts.Incidents(r.who, alerts.Filter{Unresolved: true, Task: v.Task}, store.Page{Limit: 1})
 		v.incidents = list.Items
 	}
-	return page{title: fmt.Sprintf("%s, run %d", v.Task, v.ID), section: "/runs", body: v.body()}, err
+	return page{title: fmt.Sprintf("%s, run %d", v.Task, v.ID), section: "runs", body: v.body()}, err
 }
 
 // hasGraph reports whether the task still has the flow that this run followed.

@@ -21,18 +21,18 @@ func sessionOf(r *http.Request) string {
 	return ""
 }
 
-func setSession(w http.ResponseWriter, r *http.Request, session string, seconds int) {
+func (d *Dashboard) setSession(w http.ResponseWriter, r *http.Request, session string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName(r), Value: session, Path: "/", MaxAge: seconds, HttpOnly: true,
+		Name: cookieName(r), Value: session, Path: d.base, MaxAge: seconds, HttpOnly: true,
 		// Strict would ask for a token again on every link from a mail.
 		SameSite: http.SameSiteLaxMode,
-		Secure:   r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
+		Secure:   r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" || (d.home.Scheme == "https" && r.Host == d.home.Host),
 	})
 }
 
 func (d *Dashboard) identify(r *http.Request) (request, error) {
 	who, err := d.Auth.Session(sessionOf(r))
-	return request{r, who}, err
+	return request{r, who, d.base}, err
 }
 
 func (d *Dashboard) signInPage(w http.ResponseWriter, r *http.Request) {
@@ -40,7 +40,7 @@ func (d *Dashboard) signInPage(w http.ResponseWriter, r *http.Request) {
 		d.trade(w, r, code, "That link has been used or has expired. Sign in with a token.")
 		return
 	}
-	render(w, r, http.StatusOK, signInForm(destination(r), ""))
+	render(w, r, http.StatusOK, signInForm(d.base, destination(r), ""))
 }
 
 func (d *Dashboard) signIn(w http.ResponseWriter, r *http.Request) {
@@ -53,22 +53,22 @@ func (d *Dashboard) trade(w http.ResponseWriter, r *http.Request, credential, re
 	_, signedOut := d.identify(r)
 	switch {
 	case err == nil:
-		setSession(w, r, session, int(auth.SessionLife.Seconds()))
+		d.setSession(w, r, session, int(auth.SessionLife.Seconds()))
 	case signedOut == nil && r.Method == http.MethodGet:
 		// The link was opened a second time in the browser that used it.
 	default:
 		if fault.KindOf(err) != fault.Unauthenticated {
 			refusal = sentence(err.Error())
 		}
-		render(w, r, statusOf(err), signInForm(destination(r), refusal))
+		render(w, r, statusOf(err), signInForm(d.base, destination(r), refusal))
 		return
 	}
 	// http.Redirect would clean the path, and a task's name may hold what it removes.
-	w.Header().Set("Location", destination(r))
+	w.Header().Set("Location", d.base+destination(r)[1:])
 	w.WriteHeader(http.StatusSeeOther)
 }
 
-// destination is the page that was asked for, if it is one of the dashboard's.
+// destination is the page that was asked for, if it is one of the dashboard's, without the prefix.
 func destination(r *http.Request) string {
 	next := r.FormValue("next")
 	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
@@ -81,7 +81,7 @@ func (d *Dashboard) signOut(w http.ResponseWriter, r request) error {
 	if err := d.Auth.SignOut(r.Context(), sessionOf(r.Request)); err != nil {
 		return err
 	}
-	setSession(w, r.Request, "", -1)
-	writeJSON(w, http.StatusOK, reply{Location: "/sign-in"})
+	d.setSession(w, r.Request, "", -1)
+	writeJSON(w, http.StatusOK, reply{Location: "sign-in"})
 	return nil
 }

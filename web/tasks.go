@@ -36,7 +36,7 @@ func (d *Dashboard) tasksPage(r request) (_ page, err error) {
 	}
 	v.next = list.Next
 	v.pauses, err = d.Tasks.Pauses(r.who)
-	return page{title: "Tasks", section: "/tasks", body: v.body()}, err
+	return page{title: "Tasks", section: "tasks", body: v.body()}, err
 }
 
 // selectTasks puts the tasks that failed before the first page, and leaves them out of the rest.
@@ -102,7 +102,7 @@ func (d *Dashboard) taskPage(r request) (_ page, err error) {
 		return page{}, err
 	}
 	v.history, err = d.Tasks.ListRuns(r.who, tasks.Filter{Task: v.Name, Status: tasks.Status(r.query("status"))}, r.paging())
-	return page{title: v.Name, section: "/tasks", body: v.body()}, err
+	return page{title: v.Name, section: "tasks", body: v.body()}, err
 }
 
 // currentSteps names the steps that a run is at.

@@ -48,7 +48,7 @@ func (v tasksView) body() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<a class=\"button\" href=\"/calendars\">Calendars</a> ")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<a class=\"button\" href=\"calendars\">Calendars</a> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -107,7 +107,7 @@ func (v tasksView) body() templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if v.can(auth.Operator) {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<form id=\"bulk\" class=\"buttons\" method=\"post\" action=\"/do/tasks\"><span class=\"muted\">Selected:</span> <button name=\"verb\" value=\"started\">Start</button> <button name=\"verb\" value=\"stopped\">Stop</button> <button name=\"verb\" value=\"enabled\">Enable</button> <button name=\"verb\" value=\"disabled\">Disable</button></form>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<form id=\"bulk\" class=\"buttons\" method=\"post\" action=\"do/tasks\"><span class=\"muted\">Selected:</span> <button name=\"verb\" value=\"started\">Start</button> <button name=\"verb\" value=\"stopped\">Stop</button> <button name=\"verb\" value=\"enabled\">Enable</button> <button name=\"verb\" value=\"disabled\">Disable</button></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -158,7 +158,7 @@ func (v tasksView) body() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<a href=\"/tasks\">Show all tasks</a>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<a href=\"tasks\">Show all tasks</a>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -6,6 +6,7 @@ package web
 
 import (
 	"net/http"
+	"net/url"
 
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/auth"
@@ -33,20 +34,26 @@ type Services struct {
 	Servers *servers.Registry
 	SQL     *sqlhost.Service
 	Secrets *secret.Keeper
+	// URL is the address that people use. Its path is the prefix of every page.
+	URL string
 }
 
 // A Dashboard serves the pages.
 type Dashboard struct {
 	Services
+	// home is the address that people use, and base its path with a final slash. Links are relative to that.
+	home    *url.URL
+	base    string
 	handler http.Handler
 	inbox   *Inbox
 }
 
-// New returns the dashboard, to be mounted at the root.
+// New returns the dashboard, to be mounted at the root, inside Under.
 func New(s Services) *Dashboard {
-	d := &Dashboard{Services: s}
+	d := &Dashboard{Services: s, home: parseHome(s.URL)}
+	d.base = d.home.EscapedPath() + "/"
 	mux := http.NewServeMux()
-	mux.Handle("GET "+assetRoot, assets())
+	mux.Handle("GET /"+assetRoot, assets())
 	mux.HandleFunc("GET /sign-in", d.signInPage)
 	mux.HandleFunc("POST /sign-in", d.signIn)
 	mux.HandleFunc("GET /live", d.direct(d.live))
@@ -59,7 +66,10 @@ func New(s Services) *Dashboard {
 	for name, act := range d.actions() {
 		mux.HandleFunc("POST /do/"+name, d.action(act))
 	}
-	d.handler = http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, maxForm))
+	guard := http.NewCrossOriginProtection()
+	// A proxy may change the Host header. A daemon with no address has no origin to trust.
+	_ = guard.AddTrustedOrigin(d.home.Scheme + "://" + d.home.Host)
+	d.handler = guard.Handler(http.MaxBytesHandler(mux, maxForm))
 	return d
 }
 
@@ -122,7 +132,7 @@ func noPage(r request) (page, error) {
 
 // policy lets a page use nothing but the dashboard's own files.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	"form-action 'self'; base-uri 'self'; frame-ancestors 'none'"
 
 func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()

@@ -127,14 +127,14 @@ func TestNothingIsShownOrDoneWithoutTheRight(t *testing.T) {
 	}
 	stranger.post("/do/start", "task", "backup").want(t, http.StatusUnauthorized)
 	viewer.post("/do/start", "task", "backup").want(t, http.StatusForbidden)
-	if page := viewer.get("/tasks/backup").want(t, http.StatusOK); strings.Contains(page.body, "/do/start") {
+	if page := viewer.get("/tasks/backup").want(t, http.StatusOK); strings.Contains(page.body, "do/start") {
 		t.Error("a viewer is offered Start")
 	}
 	for _, action := range []string{"query", "explain", "parse", "tables", "design", "delete"} {
 		operator.post("/do/"+action, "sql", "SELECT 1", "section", "tasks", "name", "backup").want(t, http.StatusForbidden)
 	}
 	operator.send(http.MethodPost, "/do/start", url.Values{"task": {"backup"}}, http.Header{"Sec-Fetch-Site": {"same-site"}}).want(t, http.StatusForbidden)
-	operator.post("/do/start", "task", "backup").want(t, http.StatusOK, "/runs/2")
+	operator.post("/do/start", "task", "backup").want(t, http.StatusOK, "runs/2")
 
 	if err := d.Auth.RevokeToken(t.Context(), apptest.Admin, "the operator"); err != nil {
 		t.Fatal(err)
@@ -183,7 +183,7 @@ func TestTheListPutsFailuresFirstAndEveryTaskOnOnePage(t *testing.T) {
 	first := v.get("/tasks").want(t, http.StatusOK, "zebra").body
 	_, next, _ := strings.Cut(first, `rel="next" href="`)
 	next, _, _ = strings.Cut(next, `"`)
-	both := first + v.get(next).want(t, http.StatusOK, "task-59").body
+	both := first + v.get(next[1:]).want(t, http.StatusOK, "task-59").body
 	if rows := strings.Count(both, `<tr id="task-`); rows != 61 || strings.Index(first, "zebra") > strings.Index(first, "task-00") {
 		t.Errorf("%d rows, or the failure is not first", rows)
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/executive-sql/executive/internal/datadir"
+	"github.com/executive-sql/executive/web"
 )
 
 // lastWords is how long a shutdown waits for requests in progress.
@@ -69,7 +70,7 @@ func (a *App) publishURL() {
 func (a *App) serve(ctx context.Context) error {
 	defer os.Remove(a.Dir.URL())
 	server := &http.Server{
-		Handler:           a.Mux,
+		Handler:           web.Under(a.URL, a.Mux),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		// Streams and waits end with the daemon.

@@ -15,6 +15,7 @@ if (designer instanceof HTMLFormElement) (await import("./designer.js")).runDesi
 const sqlConsole = document.getElementById("console");
 if (sqlConsole instanceof HTMLFormElement) (await import("./console.js")).runConsole(sqlConsole);
 
+document.getElementById("skip")?.addEventListener("click", () => document.getElementById("main")?.focus());
 document.querySelector("#menu [aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
 document.addEventListener("keydown", (event) => {

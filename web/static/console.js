@@ -13,7 +13,7 @@ export function runConsole(form) {
 
   const parseSoon = afterPause(async () => {
     const sql = area.value;
-    const { message = "" } = await post("/do/parse", new URLSearchParams({ sql }));
+    const { message = "" } = await post("do/parse", new URLSearchParams({ sql }));
     if (sql === area.value) Object.assign(part("syntax"), { textContent: message, hidden: !message });
   }, 700);
 
@@ -30,7 +30,7 @@ export function runConsole(form) {
     running = new AbortController();
     const began = performance.now();
     [form.ariaBusy, part("cancel").hidden, part("progress").textContent] = ["true", false, "Running…"];
-    const reply = await post(`/do/${action}`, new URLSearchParams({ sql }), running.signal);
+    const reply = await post(`do/${action}`, new URLSearchParams({ sql }), running.signal);
     [form.ariaBusy, part("cancel").hidden, running] = ["false", true, undefined];
     part("progress").textContent = `${((performance.now() - began) / 1000).toFixed(2)} s`;
     part("answer").replaceChildren(...(reply.problems ? refusal(reply) : action === "explain" ? [element("pre", reply.data, "card padded")] : transcript(reply.data)));
@@ -54,7 +54,7 @@ export function runConsole(form) {
     changed();
   });
   part("cancel").addEventListener("click", () => running?.abort());
-  part("as-task").addEventListener("click", () => location.assign("/edit/tasks#from-console"));
+  part("as-task").addEventListener("click", () => location.assign("edit/tasks#from-console"));
   const servers = form.querySelector("select");
   if (servers) browse(servers, part("tables"));
 }
@@ -86,7 +86,7 @@ function browse(servers, list) {
   async function load(place, about) {
     const server = servers.value;
     place.replaceChildren(element("p", "Loading…", "muted"));
-    const reply = await post("/do/tables", new URLSearchParams({ server, ...about }));
+    const reply = await post("do/tables", new URLSearchParams({ server, ...about }));
     if (server !== servers.value) return;
     if (reply.html) fill(place, reply.html);
     else place.replaceChildren(...refusal(reply));

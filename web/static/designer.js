@@ -14,7 +14,7 @@ export function runDesigner(form) {
   function ask(what) {
     const fields = fieldsOf(form);
     fields.set("do", what);
-    return post("/do/design", fields);
+    return post("do/design", fields);
   }
 
   /** @param {{line?: number}[]} [problems] */

@@ -67,7 +67,7 @@ export function keepLive() {
     source?.close();
     lookAgainIn(document.hidden ? hiddenEvery : lostAfter);
     if (document.hidden) return;
-    source = new EventSource("/live");
+    source = new EventSource("live");
     source.addEventListener("changed", () => {
       lookAgainIn(lostAfter);
       clearTimeout(resting);

@@ -23,6 +23,9 @@ const Patience = time.Minute
 var (
 	folder string
 	build  = sync.OnceValues(func() (string, error) {
+		if path := os.Getenv("EXECUTIVE_TEST_BINARY"); path != "" {
+			return path, nil
+		}
 		path := filepath.Join(folder, "executive")
 		out, err := exec.Command("go", "build", "-o", path, "github.com/executive-sql/executive/cmd/executive").CombinedOutput()
 		if err != nil {
@@ -42,7 +45,7 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-// Binary returns the path of the binary, which is built once.
+// Binary returns the path of the binary, which is built once unless EXECUTIVE_TEST_BINARY names one.
 func Binary(t testing.TB) string {
 	t.Helper()
 	path, err := build()

@@ -41,7 +41,7 @@ func (f *frames) Rows(batch *types.Batch) error {
 			if i > 0 {
 				f.line = append(f.line, ',')
 			}
-			f.line = batch.Vectors[i].Value(row).AppendJSON(f.line)
+			f.line = batch.Vectors[i].AppendJSON(f.line, row)
 		}
 		f.line = append(f.line, ']')
 	}

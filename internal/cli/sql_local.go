@@ -63,7 +63,7 @@ func (s frameSink) Rows(batch *types.Batch) error {
 		rows[row] = cells[row*width:][:width]
 		for i := range width {
 			start := len(text)
-			text = batch.Vectors[i].Value(row).AppendJSON(text)
+			text = batch.Vectors[i].AppendJSON(text, row)
 			rows[row][i] = text[start:]
 		}
 	}

@@ -48,7 +48,7 @@ func (d *Document) Rows(batch *types.Batch) error {
 	for row := range batch.Rows {
 		d.results, d.hasRows = append(separate(d.results, d.hasRows), '['), true
 		for i := range batch.Vectors {
-			d.results = batch.Vectors[i].Value(row).AppendJSON(separate(d.results, i > 0))
+			d.results = batch.Vectors[i].AppendJSON(separate(d.results, i > 0), row)
 		}
 		d.results = append(d.results, ']')
 	}

@@ -138,8 +138,8 @@ func jsonWriter(clause *tsql.For, r *relation) func([]types.Value) string {
 		fail(clause, 13605, "Column expressions and data sources without names or aliases cannot be formatted as JSON text using FOR JSON clause.")
 	}
 	paths := mapped(r.names, func(name string) []string { return strings.Split(name, ".") })
-	if clause.Mode == "AUTO" {
-		if len(Find[*Join](r.node)) > 0 {
+	if clause.Mode != "PATH" {
+		if clause.Mode == "AUTO" && len(Find[*Join](r.node)) > 0 {
 			unsupported(clause, "FOR JSON AUTO over a join")
 		}
 		paths = mapped(r.names, func(name string) []string { return []string{name} })
@@ -165,4 +165,14 @@ func jsonWriter(clause *tsql.For, r *relation) func([]types.Value) string {
 		return "{" + strings.Join(members, ",") + "}"
 	}
 	return func(row []types.Value) string { return object(row, 0, len(row), 0) }
+}
+
+// chapter binds the children of a row of SHAPE.
+func (b *Binder) chapter(s *scope, e *tsql.Chapter) *Expr {
+	t := textType
+	t.JSON, t.Chapter = true, true
+	q := b.valueQuery(s, e.Query)
+	return native("chapter", t, func(args []types.Value) (types.Value, error) {
+		return types.NewText(cmp.Or(args[0].Str(), "[]")), nil
+	}, &Expr{Op: Scalar, Type: q.Columns[0].Type, Query: q})
 }

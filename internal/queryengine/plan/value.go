@@ -38,6 +38,8 @@ func (b *Binder) expr(s *scope, e tsql.Expr) *Expr {
 	case *tsql.Subquery:
 		q := b.valueQuery(s, e.Query)
 		return &Expr{Op: Scalar, Type: q.Columns[0].Type, Query: q}
+	case *tsql.Chapter:
+		return b.chapter(s, e)
 	case *tsql.MethodCall:
 		return b.xmlMethod(s, e)
 	case *tsql.Star, *tsql.Default, *tsql.Grouping:

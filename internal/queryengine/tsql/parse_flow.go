@@ -107,6 +107,8 @@ func (p *parser) knownStatement() Statement {
 		return &CursorAction{Pos: at, Action: p.take().key, Name: p.cursorName()}
 	case "FETCH":
 		return p.fetch()
+	case "SHAPE":
+		return p.shape()
 	}
 	if serverStatements[p.tok.key] {
 		unsupported(at, p.tok.key)

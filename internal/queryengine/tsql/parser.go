@@ -250,7 +250,7 @@ func (t token) isIdentifier() bool {
 // atOptionalName reports whether an identifier follows that does not begin the
 // next statement, as a label or THROW would.
 func (p *parser) atOptionalName() bool {
-	return p.tok.isIdentifier() && !p.at("THROW") && p.peek(1).key != ":"
+	return p.tok.isIdentifier() && !p.at("THROW") && !p.atShape() && p.peek(1).key != ":"
 }
 
 func (p *parser) identifier() string {

@@ -53,6 +53,14 @@ func (v Value) AppendJSON(dst []byte) []byte {
 	return append(v.Append(append(dst, '"')), '"')
 }
 
+// AppendJSON writes a row's value as Value.AppendJSON does, but a chapter as the array that it is.
+func (v *Vector) AppendJSON(dst []byte, row int) []byte {
+	if v.Type.Chapter && !v.Nulls[row] {
+		return append(dst, v.Bytes(row)...)
+	}
+	return v.Value(row).AppendJSON(dst)
+}
+
 // MarshalJSON returns what AppendJSON writes.
 func (v Value) MarshalJSON() ([]byte, error) { return v.AppendJSON(nil), nil }
 

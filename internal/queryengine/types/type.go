@@ -17,6 +17,8 @@ type Type struct {
 	Collation Collation
 	// JSON marks the text of JSON_QUERY and its kin, which other JSON embeds as it is rather than quoted.
 	JSON bool
+	// Chapter marks a column of SHAPE, whose text is a JSON array of rows.
+	Chapter bool
 }
 
 // Limits of the types.
@@ -172,6 +174,8 @@ func (t Type) String() string {
 	switch k := t.Kind; {
 	case k == Null:
 		return "int"
+	case t.Chapter:
+		return "chapter"
 	case k == Decimal:
 		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
 	case k == Time, k == DateTime2, k == DateTimeOffset:

@@ -24,13 +24,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
-	"github.com/executive-sql/executive/internal/queryengine/connector/access"
-	"github.com/executive-sql/executive/internal/queryengine/connector/files"
-	"github.com/executive-sql/executive/internal/queryengine/connector/imap"
-	"github.com/executive-sql/executive/internal/queryengine/connector/mssql"
-	"github.com/executive-sql/executive/internal/queryengine/connector/mysql"
-	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
-	"github.com/executive-sql/executive/internal/queryengine/connector/sqlite"
+	"github.com/executive-sql/executive/internal/queryengine/connector/all"
 	"github.com/executive-sql/executive/internal/queryengine/standalone"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -64,7 +58,7 @@ type Connector struct {
 func NewConnector(config Config) *Connector {
 	c := &Connector{
 		engine:    queryengine.New(queryengine.Options{File: config.File, MemoryLimit: config.MemoryLimit}),
-		host:      standalone.New(connector.Drivers{mssql.Driver, postgres.Driver, mysql.Driver, sqlite.Driver, files.Driver, access.Driver, imap.Driver}),
+		host:      standalone.New(all.Drivers),
 		onMessage: config.OnMessage,
 	}
 	for name, address := range config.Servers {

@@ -7,14 +7,7 @@ import (
 	"github.com/executive-sql/executive/internal/notify/slack"
 	"github.com/executive-sql/executive/internal/notify/teams"
 	"github.com/executive-sql/executive/internal/notify/webhook"
-	"github.com/executive-sql/executive/internal/queryengine/connector"
-	"github.com/executive-sql/executive/internal/queryengine/connector/access"
-	"github.com/executive-sql/executive/internal/queryengine/connector/files"
-	"github.com/executive-sql/executive/internal/queryengine/connector/imap"
-	"github.com/executive-sql/executive/internal/queryengine/connector/mssql"
-	"github.com/executive-sql/executive/internal/queryengine/connector/mysql"
-	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
-	"github.com/executive-sql/executive/internal/queryengine/connector/sqlite"
+	"github.com/executive-sql/executive/internal/queryengine/connector/all"
 	"github.com/executive-sql/executive/internal/tasks/step"
 	"github.com/executive-sql/executive/internal/tasks/step/exec"
 	"github.com/executive-sql/executive/internal/tasks/step/http"
@@ -23,7 +16,7 @@ import (
 )
 
 // Drivers are the connectors that Executive offers.
-var Drivers = connector.Drivers{mssql.Driver, postgres.Driver, mysql.Driver, sqlite.Driver, files.Driver, access.Driver, imap.Driver}
+var Drivers = all.Drivers
 
 func (a *App) runners() map[step.Kind]step.Runner {
 	queries := sql.New(a.SQL)

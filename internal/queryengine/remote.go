@@ -110,6 +110,8 @@ func placeholder(dialect connector.Dialect, n int) string {
 		return "$" + strconv.Itoa(n)
 	case connector.SQLServer:
 		return "@p" + strconv.Itoa(n)
+	case connector.Oracle:
+		return ":" + strconv.Itoa(n)
 	}
 	return "?"
 }
@@ -244,6 +246,12 @@ func (s *Session) callRemote(ctx context.Context, name tsql.Name, args []argumen
 				return "NULL"
 			case value.Kind().IsBinary() && dialect == connector.Postgres:
 				script.Params[param] = `\x` + value.String()[2:]
+			case value.Kind().IsBinary() && dialect == connector.Oracle:
+				return "HEXTORAW('" + value.String()[2:] + "')"
+			case value.Kind() == types.DateTimeOffset && dialect == connector.Oracle:
+				return value.Time().Format("TIMESTAMP '2006-01-02 15:04:05.0000000 -07:00'")
+			case value.Kind().IsTemporal() && dialect == connector.Oracle:
+				return value.Time().Format("TIMESTAMP '2006-01-02 15:04:05.0000000'")
 			case value.Kind().IsBinary():
 				return value.String()
 			case value.Kind().IsTemporal() && dialect == connector.SQLServer:
@@ -277,6 +285,8 @@ func callText(dialect connector.Dialect, name tsql.Name, args []argument, marker
 			list[i] = arg.name + " = " + list[i]
 		case dialect == connector.Postgres:
 			list[i] = quote(`"`, `"`, strings.ToLower(arg.name[1:])) + " => " + list[i]
+		case dialect == connector.Oracle:
+			list[i] = quote(`"`, `"`, strings.ToUpper(arg.name[1:])) + " => " + list[i]
 		default:
 			return "", errors.New("this server's procedures take their arguments by position")
 		}
@@ -287,6 +297,10 @@ func callText(dialect connector.Dialect, name tsql.Name, args []argument, marker
 	case connector.Postgres:
 		// PostgreSQL folds the names that were created without quotes, as nearly all are.
 		return "CALL " + quote(`"`, `"`, strings.ToLower(name.Schema), strings.ToLower(name.Object)) + "(" + all + ")", nil
+	case connector.Oracle:
+		return "BEGIN " + quote(`"`, `"`, strings.ToUpper(name.Database), strings.ToUpper(name.Schema), strings.ToUpper(name.Object)) + "(" + all + "); END;", nil
+	case connector.ODBC:
+		return "", errors.New("call an ODBC server's procedures with EXEC ('…') AT")
 	case connector.MySQL:
 		return "CALL " + quote("`", "`", name.Database, name.Object) + "(" + all + ")", nil
 	}

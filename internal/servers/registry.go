@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"sync"
 	"time"
 
@@ -117,8 +116,7 @@ func (r *Registry) config(s *Server, login Login) (connector.Config, error) {
 			_, _ = r.secrets.Reveal(secret.Literal(inURL)) // so that it is masked by itself too
 		}
 		if login.User != "" {
-			u.User = url.User(login.User)
-			address = u.String()
+			address = connector.WithUser(u, login.User)
 		}
 	}
 	return connector.Config{

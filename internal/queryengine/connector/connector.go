@@ -34,12 +34,15 @@ type Source interface {
 // Dialect names a flavour of SQL.
 type Dialect string
 
-// The dialects. Their placeholders are $1, ?, ? and @p1.
+// The dialects. Their placeholders are $1, ?, ?, @p1, :1 and ?.
 const (
 	Postgres  Dialect = "postgres"
 	MySQL     Dialect = "mysql"
 	SQLite    Dialect = "sqlite"
 	SQLServer Dialect = "sqlserver"
+	Oracle    Dialect = "oracle"
+	// ODBC is the SQL of a server that is known only through its ODBC driver.
+	ODBC Dialect = "odbc"
 )
 
 // Statement is one statement in the source's dialect.

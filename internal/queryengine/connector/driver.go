@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -90,6 +91,19 @@ func ParseURL(text string) (*url.URL, error) {
 	}
 	return u, nil
 }
+
+// WithUser returns a URL under another account. One that has no accounts, such as a file's, stays as it is.
+func WithUser(u *url.URL, user string) string {
+	changed := *u
+	if u.Scheme == "odbc" {
+		return odbcUser.ReplaceAllString(u.String(), "$1") + ";uid={" + strings.ReplaceAll(user, "}", "}}") + "}"
+	} else if u.Host != "" {
+		changed.User = url.User(user)
+	}
+	return changed.String()
+}
+
+var odbcUser = regexp.MustCompile(`(?i)([:;])\s*(?:uid|user|username)\s*=\s*(?:\{(?:[^}]|\}\})*\}|[^;]*)`)
 
 // Opened adapts a connector's own Open for a Driver, so that a failure gives a nil Source.
 func Opened[S Source](source S, err error) (Source, error) {

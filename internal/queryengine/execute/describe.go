@@ -241,6 +241,9 @@ func (st *statement) Writable(source tsql.TableSource) (*plan.Table, []string, e
 
 // foreignName reads a name as a server's own dialect writes it.
 func foreignName(server Server, text string) (tsql.Name, error) {
+	if server.Source.Dialect() == connector.Oracle && !strings.Contains(text, `"`) {
+		text = strings.ToUpper(text)
+	}
 	if server.Source.Dialect() == connector.Postgres && !strings.Contains(text, `"`) {
 		text = strings.ToLower(text)
 	}

@@ -1,6 +1,7 @@
 package execute_test
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"testing"
@@ -11,11 +12,16 @@ import (
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
 
-// describedOnly is a SQL Server that has any table, and can run nothing.
-type describedOnly struct{ connector.Source }
+// describedOnly is a SQL Server or an Oracle that has any table, and can run nothing.
+type describedOnly struct {
+	connector.Source
+	dialect connector.Dialect
+}
 
-func (describedOnly) Dialect() connector.Dialect { return connector.SQLServer }
-func (describedOnly) Close() error               { return nil }
+func (d describedOnly) Dialect() connector.Dialect { return d.dialect }
+func (describedOnly) Close() error                 { return nil }
+
+var oracleNames = map[string]string{"varchar": "varchar2", "datetime": "date"}
 
 func (d describedOnly) Describe(context.Context, connector.Statement) ([]connector.Column, error) {
 	var columns []connector.Column
@@ -25,28 +31,34 @@ func (d describedOnly) Describe(context.Context, connector.Statement) ([]connect
 		if err != nil {
 			return nil, err
 		}
-		columns = append(columns, connector.Column{
-			Column: types.Column{Name: name, Type: t.Collate(types.DefaultCollation), Nullable: name != "id"}, NativeType: t.Kind.String(),
-		})
+		c := connector.Column{Column: types.Column{Name: name, Type: t.Collate(types.DefaultCollation), Nullable: name != "id"}, NativeType: t.Kind.String()}
+		if d.dialect == connector.Oracle {
+			c.Type, c.NativeType = t.Collate(types.Collation{Origin: types.FromColumn}), cmp.Or(oracleNames[c.NativeType], "number")
+		}
+		columns = append(columns, c)
 	}
 	return columns, nil
 }
 
 func (d describedOnly) Table(ctx context.Context, name connector.Name) (*connector.Table, error) {
 	columns, err := d.Describe(ctx, connector.Statement{})
-	return &connector.Table{
-		Name: connector.Name{Database: "erp", Schema: "dbo", Table: name.Table}, Columns: columns, Keys: []connector.Key{{Columns: []string{"id"}, Primary: true}},
-	}, err
+	if name.Database, name.Schema = "erp", "dbo"; d.dialect == connector.Oracle {
+		name.Database, name.Schema = "", "HR"
+	}
+	return &connector.Table{Name: name, Columns: columns, Keys: []connector.Key{{Columns: []string{"id"}, Primary: true}}}, err
 }
 
-func TestSQLServerIsSentItsOwnDialect(t *testing.T) {
+func TestSQLServerAndOracleAreSentTheirOwnDialects(t *testing.T) {
 	w := newWorld(t)
-	w.host = standalone.New(connector.Drivers{{Schemes: []string{"sqlserver"}, Open: func(connector.Config) (connector.Source, error) { return describedOnly{}, nil }}})
-	for name, compatible := range map[string]bool{"ms": false, "same": true} {
-		if err := w.host.Link(name, connector.Config{URL: "sqlserver:"}, queryengine.ServerOptions{CollationCompatible: compatible}); err != nil {
+	w.host = standalone.New(connector.Drivers{{Schemes: []string{"sqlserver", "oracle"}, Open: func(c connector.Config) (connector.Source, error) {
+		return describedOnly{dialect: connector.Dialect(strings.TrimSuffix(c.URL, ":"))}, nil
+	}}})
+	for name, url := range map[string]string{"ms": "sqlserver:", "same": "sqlserver:", "ora": "oracle:"} {
+		if err := w.host.Link(name, connector.Config{URL: url}, queryengine.ServerOptions{CollationCompatible: name == "same"}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	w.session = w.newSession()
 	w.wantPlans("sqlserver.sql")
+	w.wantPlans("oracle.sql")
 }

@@ -67,10 +67,30 @@ func (ks keys) namesFileFormat() bool {
 func (ks keys) String() string {
 	parts := make([]string, len(ks))
 	for i, k := range ks {
-		if strings.ContainsAny(k.value, ";{} ") {
+		if strings.ContainsAny(k.value, ";{}") || k.value != strings.TrimSpace(k.value) {
 			k.value = "{" + strings.ReplaceAll(k.value, "}", "}}") + "}"
 		}
 		parts[i] = k.name + "=" + k.value
 	}
 	return strings.Join(parts, ";")
+}
+
+// ForODBC checks each part of a connection string, and writes it out as an ODBC driver manager reads it, with a password if there is one.
+func ForODBC(text, password string, check func(name, value string) error) (string, error) {
+	all, err := parseKeys(text)
+	if err != nil {
+		return "", err
+	}
+	if all.get("dsn", "driver") == "" {
+		return "", errors.New("the connection string must have DSN=name or Driver=name")
+	}
+	for _, k := range all {
+		if err := check(k.name, k.value); err != nil {
+			return "", err
+		}
+	}
+	if password != "" {
+		all = append(all, key{"pwd", password})
+	}
+	return all.String(), nil
 }

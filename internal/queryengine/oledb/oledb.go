@@ -44,6 +44,11 @@ func Resolve(l Link) (Address, error) {
 	if err != nil {
 		return Address{}, err
 	}
+	if name := cmp.Or(keys.get("dsn"), l.DataSource); isODBC(l.Provider) && keys.get("driver") == "" {
+		if defined := nativeSource(name); defined != nil {
+			keys, l.DataSource = append(keys.without("dsn"), defined...), ""
+		}
+	}
 	l.User = cmp.Or(l.User, keys.get("uid", "user id", "user", "username"))
 	l.Password = cmp.Or(l.Password, keys.get("pwd", "password"))
 	if isURL.MatchString(l.DataSource) {
@@ -64,6 +69,9 @@ func Resolve(l Link) (Address, error) {
 	}
 	if l.DataSource == "" {
 		return Address{}, errors.New("no data source is named")
+	}
+	if scheme == "oracle" && strings.HasPrefix(l.DataSource, "(") {
+		return Address{}, errors.New("a connect descriptor is not read: give the data source as host:port/service")
 	}
 	if scheme == "files" {
 		options, err := keys.fileOptions()
@@ -86,15 +94,16 @@ func FileURL(scheme, path string) string {
 // schemes pairs a part of a provider's or an ODBC driver's name with its connector.
 var schemes = []struct{ part, scheme string }{
 	{"sqlncli", "sqlserver"}, {"sqloledb", "sqlserver"}, {"msoledbsql", "sqlserver"}, {"sql server", "sqlserver"},
-	{"sqlserver", "sqlserver"}, {"freetds", "sqlserver"}, {"postgres", "postgres"}, {"pgnp", "postgres"},
-	{"mysql", "mysql"}, {"mariadb", "mysql"}, {"sqlite", "sqlite"},
-	{"oracle", "oracle"}, {"msdaora", "oracle"}, {"microsoft.jet", "access"}, {"microsoft.ace", "access"},
+	{"sqlserver", "sqlserver"}, {"freetds", "sqlserver"}, {"msodbcsql", "sqlserver"}, {"tdsodbc", "sqlserver"},
+	{"psqlodbc", "postgres"}, {"postgres", "postgres"}, {"pgnp", "postgres"},
+	{"mysql", "mysql"}, {"mariadb", "mysql"}, {"myodbc", "mysql"}, {"maodbc", "mysql"}, {"sqlite", "sqlite"},
+	{"oracle", "oracle"}, {"oraoledb", "oracle"}, {"msdaora", "oracle"}, {"microsoft.jet", "access"}, {"microsoft.ace", "access"},
 	{"access", "access"}, {"excel", "files"}, {"text driver", "files"}, {"files", "files"},
 }
 
 func schemeOf(provider string, keys keys) (string, error) {
 	name := strings.ToLower(cmp.Or(provider, "sqlncli"))
-	odbc := strings.HasPrefix(name, "msdasql") || name == "odbc"
+	odbc := isODBC(provider)
 	if odbc {
 		name = strings.ToLower(keys.get("driver"))
 	}

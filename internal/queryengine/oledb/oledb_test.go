@@ -1,6 +1,8 @@
 package oledb
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -21,6 +23,27 @@ func TestProvidersMapToConnectors(t *testing.T) {
 	} {
 		if got, err := Resolve(link); err != nil || got != want {
 			t.Errorf("%+v gives %+v, %v; want %+v", link, got, err, want)
+		}
+	}
+}
+
+func TestADataSourceNameLeadsToTheServersOwnConnector(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "odbc.ini")
+	text := "\uFEFF; sources\r\n[Sales]\r\nDriver = /usr/lib/odbc/psqlodbcw.so\r\nServername = db2\r\nPort = 5433\r\nDatabase = s\r\nUserName = u\r\n" +
+		"[erp]\nDriver=ODBC Driver 18 for SQL Server\nServer=tcp:db1,1444\nDatabase=erp\n[other]\nDriver=Informix\nServer=db5\n[alias]\nDriver=FreeTDS\nServername=db6\n"
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("ODBCINI", path)
+	for link, want := range map[Link]string{
+		{Provider: "MSDASQL", DataSource: "sales"}:                        "postgres://u@db2:5433/s",
+		{Provider: "MSDASQL", ProviderString: "DSN=erp;Database=b;UID=v"}: "sqlserver://v@db1:1444?database=b",
+		{Provider: "MSDASQL", DataSource: "other"}:                        "odbc:dsn=other",
+		{Provider: "MSDASQL", DataSource: "alias"}:                        "odbc:dsn=alias",
+		{Provider: "SQLNCLI", DataSource: "sales"}:                        "sqlserver://sales",
+	} {
+		if got, err := Resolve(link); err != nil || got.URL != want {
+			t.Errorf("%+v gives %+v, %v; want %s", link, got, err, want)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func (g *generator) sortKeys(keys []plan.SortKey) (written []string) {
 	for _, key := range keys {
 		if t := g.column(key.Column); !t.constant {
 			sql := g.ordered(t, key.Column.Type) + direction(key.Desc)
-			if g.dialect == postgres && key.Column.Nullable {
+			if (g.dialect == postgres || g.dialect == oracle) && key.Column.Nullable {
 				sql += map[bool]string{false: " NULLS FIRST", true: " NULLS LAST"}[key.Desc]
 			}
 			if !slices.Contains(written, sql) {
@@ -85,11 +85,13 @@ func (g *generator) limitClause(b *block) string {
 	switch {
 	case !b.limited(), g.dialect == sqlServer && b.offset == 0:
 		return ""
-	case g.dialect == sqlServer && b.limit == plan.NoLimit:
+	case g.dialect == oracle && b.locked:
+		refuse("a limit on rows that are to be locked")
+	case (g.dialect == sqlServer || g.dialect == oracle) && b.limit == plan.NoLimit:
 		return " OFFSET " + offset + " ROWS"
 	case g.dialect == sqlServer && b.limit == 0:
 		refuse("FETCH of no rows")
-	case g.dialect == sqlServer:
+	case g.dialect == sqlServer, g.dialect == oracle:
 		return " OFFSET " + offset + " ROWS FETCH NEXT " + limit + " ROWS ONLY"
 	case b.offset == 0:
 		return " LIMIT " + limit
@@ -129,7 +131,7 @@ func (g *generator) derived(n plan.Node, sql string, columns []*plan.Column) *bl
 		t := g.terms[c]
 		g.terms[c] = term{sql: alias + "." + name(c), field: t.field, sealed: t.sealed}
 	}
-	return &block{node: n, from: "(" + sql + ") AS " + alias, limit: plan.NoLimit}
+	return &block{node: n, from: "(" + sql + ")" + g.as() + alias, limit: plan.NoLimit}
 }
 
 func name(c *plan.Column) string { return "c" + strconv.Itoa(c.ID) }

@@ -169,6 +169,9 @@ func InsertDefaults(table *plan.Table) (string, error) {
 		if g.dialect == mySQL {
 			return "INSERT INTO " + g.tableName(table.Name) + " () VALUES ()"
 		}
+		if g.dialect == oracle {
+			return "INSERT INTO " + g.tableName(table.Name) + " (" + g.quote(table.Field(0).Name) + ") VALUES (DEFAULT)"
+		}
 		return "INSERT INTO " + g.tableName(table.Name) + " DEFAULT VALUES"
 	})
 }
@@ -188,6 +191,9 @@ func Truncate(table *plan.Table) (string, error) {
 func Savepoint(site *plan.Site, name string) (set, undo, release string) {
 	if site.Dialect == connector.SQLServer {
 		return "SAVE TRANSACTION " + name, "ROLLBACK TRANSACTION " + name, ""
+	}
+	if site.Dialect == connector.Oracle {
+		return "SAVEPOINT " + name, "ROLLBACK TO SAVEPOINT " + name, ""
 	}
 	return "SAVEPOINT " + name, "ROLLBACK TO SAVEPOINT " + name, "RELEASE SAVEPOINT " + name
 }

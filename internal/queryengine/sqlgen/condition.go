@@ -23,6 +23,7 @@ func (g *generator) conditions(all []*plan.Expr) []string {
 
 // condition writes SQL that can stand beside AND without parentheses.
 func (g *generator) condition(e *plan.Expr) string {
+	g.checkExpr(e)
 	g.depth++
 	defer func() { g.depth-- }()
 	if g.depth > maxDepth || len(e.Args) > maxOperands && g.dialect == sqlite {

@@ -42,6 +42,7 @@ var (
 
 	dialects = map[connector.Dialect]*dialect{
 		connector.Postgres: postgres, connector.MySQL: mySQL, connector.SQLite: sqlite, connector.SQLServer: sqlServer,
+		connector.Oracle: oracle, connector.ODBC: odbc,
 	}
 )
 
@@ -68,7 +69,7 @@ func (d *dialect) quote(name string) string {
 }
 
 func (d *dialect) tableName(name connector.Name) string {
-	if d == postgres {
+	if d == postgres || d == odbc && name.Schema == "" {
 		name.Database = ""
 	}
 	parts := slices.DeleteFunc([]string{name.Database, name.Schema, name.Table}, func(part string) bool { return part == "" })
@@ -99,6 +100,8 @@ func (g *generator) literal(v types.Value, t types.Type) string {
 		return cast("NULL", "SIGNED")
 	case v.IsNull():
 		return "NULL"
+	case g.dialect == oracle:
+		return oracleLiteral(v)
 	case k.IsText():
 		return g.text(v.Str())
 	case k.IsInteger():
@@ -161,6 +164,8 @@ func (g *generator) text(s string) string {
 	switch {
 	case !utf8.ValidString(s):
 		refuse("invalid text")
+	case g.dialect == oracle:
+		return oracleText(s)
 	case g.dialect == mySQL && unusual:
 		return "_utf8mb4 X'" + hex.EncodeToString([]byte(s)) + "'"
 	case strings.Contains(s, "\x00"), g.dialect == sqlServer && (strings.Contains(s, "\\\n") || strings.Contains(s, "\\\r")):

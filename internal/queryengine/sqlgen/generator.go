@@ -127,7 +127,7 @@ func (g *generator) column(c *plan.Column) term {
 // query writes a whole SELECT, whose columns for the local executor have exactly their types.
 func (g *generator) query(q *plan.Query) string {
 	b := g.node(q.Root)
-	return g.render(b, each(q.Columns, func(c *plan.Column) string { return g.typed(g.column(c).sql, c.Type) }))
+	return g.render(b, g.distinctlyNamed(each(q.Columns, func(c *plan.Column) string { return g.typed(g.column(c).sql, c.Type) })))
 }
 
 func (g *generator) typed(sql string, t types.Type) string {

@@ -14,6 +14,7 @@ import (
 const maxRepeated = 400
 
 func (g *generator) node(n plan.Node) (b *block) {
+	g.checkNode(n)
 	switch n := n.(type) {
 	case *plan.Scan:
 		b = g.scan(n)
@@ -80,7 +81,7 @@ func (g *generator) scan(n *plan.Scan) *block {
 	if n == g.target {
 		alias = b.from
 	} else {
-		b.from, b.locked = b.from+" AS "+alias, n.Lock
+		b.from, b.locked = b.from+g.as()+alias, n.Lock
 	}
 	if b.locked && g.dialect == sqlServer {
 		b.from += " WITH (UPDLOCK)"

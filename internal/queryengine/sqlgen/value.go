@@ -9,6 +9,7 @@ import (
 )
 
 func (g *generator) value(e *plan.Expr) term {
+	g.checkExpr(e)
 	g.depth++
 	defer func() { g.depth-- }()
 	if g.depth > maxDepth && len(e.Args) > 0 && !e.HasSubquery() {
@@ -143,7 +144,7 @@ func (g *generator) conversion(x *plan.Expr, to types.Type) (term, bool) {
 		}
 	case plan.Widens(from, to) && g.local():
 		return term{sql: g.typed(g.operand(x), to)}, true
-	case plan.Widens(from, to) && to.Kind.IsInteger() && (g.dialect == mySQL || g.dialect == sqlite):
+	case plan.Widens(from, to) && to.Kind.IsInteger() && (g.dialect == mySQL || g.dialect == sqlite), plan.Widens(from, to) && g.dialect == oracle:
 		return term{sql: g.operand(x)}, true
 	case plan.Widens(from, to) && g.dialect != sqlite && (g.dialect != mySQL || to.Kind == types.Decimal && to.Scale <= 30):
 		return term{sql: cast(g.operand(x), g.typeName(to))}, true

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -71,10 +70,9 @@ func (h *Host) open(s server) error {
 	}
 	config := s.config
 	// With only one user, a login for a named user is that user's, and comes before the one for all.
-	if users := slices.Sorted(maps.Keys(s.logins)); len(users) > 0 && u.Host != "" {
+	if users := slices.Sorted(maps.Keys(s.logins)); len(users) > 0 && (u.Host != "" || u.Scheme == "odbc") {
 		login := s.logins[users[len(users)-1]]
-		u.User = url.User(login.User)
-		config.URL, config.Password = u.String(), login.Password
+		config.URL, config.Password = connector.WithUser(u, login.User), login.Password
 	}
 	if s.Options.ConnectTimeout > 0 {
 		config.ConnectTimeout = s.Options.ConnectTimeout

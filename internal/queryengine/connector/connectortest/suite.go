@@ -3,6 +3,7 @@ package connectortest
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,9 @@ type Suite struct {
 	// OtherHooks raises event 50001, "over budget", with severity 17, and then mails "a@example.com" an HTML
 	// message "<b>hi</b>" with the subject "Report".
 	OtherHooks string
+
+	// Except names the tests whose SQL this kind of server cannot take.
+	Except []string
 }
 
 // ValueCase is a column's declaration, and a literal to store in it.
@@ -53,6 +57,9 @@ func (s Suite) Run(t *testing.T) {
 	for _, tests := range []map[string]func(*database){catalogTests, queryTests, writeTests, scriptTests, hookTests} {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {
+				if slices.Contains(s.Except, name) {
+					t.Skip("this kind of source cannot take the test's SQL")
+				}
 				t.Parallel()
 				d := &database{T: t, Suite: s, url: s.NewDatabase(t)}
 				d.source = d.open(connector.Config{})

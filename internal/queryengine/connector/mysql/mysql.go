@@ -4,13 +4,9 @@ package mysql
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	_ "embed"
 	"errors"
-	"fmt"
 	"net"
-	"os"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -97,7 +93,7 @@ func (s *Source) connect(ctx context.Context, target session.Target) (*conn, err
 		return c.socket, err
 	}
 	var err error
-	if config.TLS, err = s.tlsConfig(); err != nil {
+	if config.TLS, err = a.TLSConfig(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, a.Timeout)
@@ -106,31 +102,6 @@ func (s *Source) connect(ctx context.Context, target session.Target) (*conn, err
 		return nil, session.ConnectError(config.Addr, err, "ssl-ca")
 	}
 	return c, nil
-}
-
-func (s *Source) tlsConfig() (*tls.Config, error) {
-	a := s.address
-	if a.TLS == connector.TLSNone {
-		return nil, nil
-	}
-	config := &tls.Config{ServerName: a.Host, InsecureSkipVerify: a.TLS == connector.TLSTrust}
-	if path := a.Options["ssl-ca"]; path != "" {
-		pem, err := os.ReadFile(path)
-		if err != nil {
-			return nil, fmt.Errorf("ssl-ca: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ssl-ca: %s holds no PEM certificate", path)
-		}
-	}
-	if path := a.Options["ssl-cert"]; path != "" {
-		pair, err := tls.LoadX509KeyPair(path, cmp.Or(a.Options["ssl-key"], path))
-		if err != nil {
-			return nil, fmt.Errorf("ssl-cert: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
 }
 
 // runLock is an expression for the named lock that marks a run's session, since MySQL has no application name.

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
@@ -94,6 +95,31 @@ func ParseOptions(u *url.URL, known []string) (map[string]string, error) {
 		options[key] = query.Get(given)
 	}
 	return options, nil
+}
+
+// TLSConfig follows TLS and the options ssl-ca, ssl-cert and ssl-key. It returns nil for no encryption.
+func (a *Address) TLSConfig() (*tls.Config, error) {
+	if a.TLS == connector.TLSNone {
+		return nil, nil
+	}
+	config := &tls.Config{ServerName: a.Host, InsecureSkipVerify: a.TLS == connector.TLSTrust}
+	if path := a.Options["ssl-ca"]; path != "" {
+		pem, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("ssl-ca: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("ssl-ca: %s holds no PEM certificate", path)
+		}
+	}
+	if path := a.Options["ssl-cert"]; path != "" {
+		pair, err := tls.LoadX509KeyPair(path, cmp.Or(a.Options["ssl-key"], path))
+		if err != nil {
+			return nil, fmt.Errorf("ssl-cert: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
 }
 
 // IsLocal reports whether a host is this machine, by loopback or by a Unix socket.

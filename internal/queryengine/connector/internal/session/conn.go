@@ -89,3 +89,16 @@ func CheckWidth(want []types.Column, have int) error {
 	}
 	return nil
 }
+
+// CheckColumns refuses a result that cannot be read as the columns that were planned for.
+func CheckColumns(want []types.Column, have []connector.Column) error {
+	if err := CheckWidth(want, len(have)); err != nil {
+		return err
+	}
+	for i, c := range have {
+		if !Readable(c.Type.Kind, want[i].Type.Kind) {
+			return Changed(want[i], c.Type.String())
+		}
+	}
+	return nil
+}

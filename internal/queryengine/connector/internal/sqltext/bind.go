@@ -15,6 +15,8 @@ func Placeholder(dialect connector.Dialect, n int) string {
 		return "$" + strconv.Itoa(n)
 	case connector.SQLServer:
 		return "@p" + strconv.Itoa(n)
+	case connector.Oracle:
+		return ":" + strconv.Itoa(n)
 	}
 	return "?"
 }
@@ -23,7 +25,7 @@ func Placeholder(dialect connector.Dialect, n int) string {
 func Quote(dialect connector.Dialect, parts ...string) string {
 	opener, closer := "`", "`" // SQLite would read an unknown name in double quotes as a string
 	switch dialect {
-	case connector.Postgres:
+	case connector.Postgres, connector.Oracle, connector.ODBC:
 		opener, closer = `"`, `"`
 	case connector.SQLServer:
 		opener, closer = "[", "]"
@@ -83,7 +85,7 @@ func (p *splitter) bind(start, end int, shape *shape, uses []token) (string, []A
 	case p.Dialect == connector.SQLServer && stored:
 		// These are the routine's own variables. The server refuses one that it does not declare.
 		return p.text[start:end], nil, nil
-	case stored || p.Dialect == connector.Postgres && !postgresBinds(shape):
+	case stored || p.Dialect == connector.Postgres && !postgresBinds(shape) || p.Dialect == connector.Oracle && !oracleBinds(shape):
 		return "", nil, p.unbindable(uses[0], shape)
 	}
 	var text strings.Builder

@@ -100,7 +100,9 @@ func (l *lexer) scan(s string) (tokenKind, int) {
 		return literal, quoted(s, 2, '\'', true)
 	case c == '"', c == '`' && (mysql || l.Dialect == connector.SQLite):
 		return quotedName, quoted(s, 1, c, false)
-	case c == '[' && !postgres && !mysql:
+	case l.Dialect == connector.Oracle && alternativeQuote.MatchString(s):
+		return literal, alternativelyQuoted(s)
+	case c == '[' && (l.Dialect == connector.SQLServer || l.Dialect == connector.SQLite):
 		return quotedName, quoted(s, 1, ']', false)
 	case c == '$' && postgres:
 		return dollar(s)
@@ -119,7 +121,7 @@ func (l *lexer) variable(s string) (tokenKind, int) {
 	size := 1 + l.nameLength(s[1:])
 	// In MySQL, 'name'@host is an account.
 	account := l.Dialect == connector.MySQL && l.at > 0 && strings.IndexByte("'\"`", l.text[l.at-1]) >= 0
-	if size == 1 || account {
+	if size == 1 || account || l.atDatabaseLink() {
 		return symbol, size
 	}
 	return variable, size
@@ -128,7 +130,7 @@ func (l *lexer) variable(s string) (tokenKind, int) {
 func (l *lexer) nameLength(s string) int {
 	for i, r := range s {
 		inName := r == '_' || r == '$' || r >= utf8.RuneSelf || unicode.IsLetter(r) || unicode.IsDigit(r) ||
-			l.Dialect == connector.SQLServer && (r == '#' || r == '@')
+			l.Dialect == connector.SQLServer && (r == '#' || r == '@') || l.Dialect == connector.Oracle && r == '#'
 		if !inName || strings.HasPrefix(s[i:], l.delimiter) {
 			return i
 		}

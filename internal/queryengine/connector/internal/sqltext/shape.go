@@ -12,6 +12,8 @@ type shape struct {
 	// blocks counts open BEGIN … END blocks.
 	blocks, parentheses   int
 	returning, readsInput bool
+	// plsql says that it is a PL/SQL unit, which no semicolon ends.
+	plsql bool
 }
 
 var (

@@ -86,7 +86,7 @@ type splitter struct {
 // statement reads up to and including the next separator. It returns nil if nothing stands before that.
 func (p *splitter) statement() (*Statement, error) {
 	start, line := p.at, p.line
-	var shape shape
+	shape := shape{plsql: p.startsPLSQL()}
 	var uses []token
 	for {
 		t := p.next()
@@ -118,6 +118,8 @@ func (p *splitter) separator(t token, shape *shape) (times int, ok bool) {
 	switch {
 	case t.kind == endOfText:
 		return 1, true
+	case p.Dialect == connector.Oracle:
+		return 1, t.kind == delimiter && !shape.plsql || p.isLoneSlash(t)
 	case p.Dialect != connector.SQLServer:
 		return 1, t.kind == delimiter && (p.delimiter != ";" || !shape.nested())
 	case !t.is("GO"):

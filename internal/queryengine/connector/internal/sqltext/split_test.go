@@ -13,6 +13,7 @@ var (
 	postgres = Syntax{Dialect: connector.Postgres}
 	mysql    = Syntax{Dialect: connector.MySQL, Backslash: true}
 	sqlite   = Syntax{Dialect: connector.SQLite}
+	oracle   = Syntax{Dialect: connector.Oracle}
 	tsql     = Syntax{Dialect: connector.SQLServer}
 	params   = map[string]string{"Region": "EU", "n": "5"}
 )
@@ -36,6 +37,8 @@ var splitCases = []struct {
 	{mysql, "DELIMITER $$\r\nCREATE PROCEDURE p() BEGIN SELECT 1; END¦$$\ndelimiter ;\nCALL p()¦; SELECT delimiter FROM t¦"},
 	{mysql, "CREATE DEFINER = 'a'@'b' PROCEDURE p() l: BEGIN IF 1 THEN BEGIN SELECT begin, end FROM t; END; END IF; CASE WHEN 1 THEN DO 1; END CASE; END l¦; BEGIN¦; COMMIT¦"},
 	{mysql, "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW SET NEW.begin = 1¦; BEGIN NOT ATOMIC DO 1; END¦; DO 2¦"},
+	{oracle, "SELECT q'[a';]', 4 / 2, a#b FROM t@link¦; DELETE FROM t¦\n/\nCOMMIT¦;"},
+	{oracle, "BEGIN a; b; END;¦\r\n / \r\nCREATE OR REPLACE PACKAGE p AS PROCEDURE q; END;¦\n/\nCREATE TABLE t (n int)¦; <<l>> DECLARE n int; BEGIN NULL; END;¦"},
 	{tsql, "SELECT 1; SELECT 2¦\nGO\n  go  -- again\r\nSELECT 3¦\r\nGo;\nSELECT 4¦"},
 	{tsql, "SELECT '\nGO\n', [\nGO\n] /* /* */\nGO\n*/, 1 GO\nGOTO x\ngo: PRINT 1¦\nGO"},
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -55,13 +56,18 @@ type server struct {
 	Services
 	mux *http.ServeMux
 	api huma.API
+	// base is the path that a proxy puts the daemon under, if any.
+	base string
 }
 
 // New returns the handler of every path in Patterns.
 func New(services Services) http.Handler {
 	s := &server{Services: services, mux: http.NewServeMux()}
+	if u, err := url.Parse(s.URL); err == nil {
+		s.base = u.EscapedPath()
+	}
 	s.api = humago.New(s.mux, huma.Config{
-		OpenAPI:       newDescription(s.Version),
+		OpenAPI:       newDescription(s.Version, s.base),
 		Formats:       map[string]huma.Format{jsonType: huma.DefaultJSONFormat, problemType: huma.DefaultJSONFormat},
 		DefaultFormat: jsonType,
 	})

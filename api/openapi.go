@@ -19,7 +19,7 @@ var (
 	anyText   = &huma.Schema{Type: huma.TypeString}
 )
 
-func newDescription(version string) *huma.OpenAPI {
+func newDescription(version, base string) *huma.OpenAPI {
 	// Types of different packages may share a name. The first keeps it.
 	owners := map[string]reflect.Type{}
 	name := func(t reflect.Type, hint string) string {
@@ -35,6 +35,7 @@ func newDescription(version string) *huma.OpenAPI {
 	return &huma.OpenAPI{
 		OpenAPI:  "3.1.0",
 		Info:     &huma.Info{Title: "Executive", Version: cmp.Or(version, "devel")},
+		Servers:  []*huma.Server{{URL: cmp.Or(base, "/")}},
 		Security: []map[string][]string{{"token": {}}},
 		Components: &huma.Components{
 			Schemas:         huma.NewMapRegistry(schemaPrefix, name),

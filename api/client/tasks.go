@@ -82,6 +82,8 @@ type Pause struct {
 	PauseRequest
 	Since time.Time `json:"since"`
 	By    string    `json:"by"`
+	// Restored marks the pause that follows a restore, which only Resume ends.
+	Restored bool `json:"restored,omitempty"`
 }
 
 // Pause begins a pause, in place of any that its target has.

@@ -3,15 +3,11 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/executive-sql/executive/internal/alerts"
@@ -25,6 +21,7 @@ import (
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/schedule"
 	"github.com/executive-sql/executive/internal/secret"
+	"github.com/executive-sql/executive/internal/secret/keyring"
 	"github.com/executive-sql/executive/internal/servers"
 	"github.com/executive-sql/executive/internal/sqlhost"
 	"github.com/executive-sql/executive/internal/store"
@@ -59,6 +56,7 @@ type App struct {
 	Config
 
 	DB      *store.DB
+	Keys    *keyring.Service
 	Secrets *secret.Keeper
 	Auth    *auth.Service
 	Catalog *definition.Catalog
@@ -77,6 +75,7 @@ type App struct {
 
 	hooks      *hooks.Service
 	listener   net.Listener
+	https      httpsDoor
 	tds        tdsDoor
 	signInCode string
 }
@@ -98,11 +97,8 @@ func Open(ctx context.Context, c Config) (_ *App, err error) {
 		return nil, err
 	}
 	// The address comes first, so that a start which fails for it has not used up the sign-in link.
-	if c.Listen != "" {
-		if a.listener, err = net.Listen("tcp", c.Listen); err != nil {
-			return nil, fmt.Errorf("%w; name another address with --listen", err)
-		}
-		a.URL = strings.TrimRight(cmp.Or(c.URL, a.LocalURL()), "/")
+	if err := a.bindHTTP(); err != nil {
+		return nil, err
 	}
 	if err := a.bindTDS(); err != nil {
 		return nil, err
@@ -127,7 +123,7 @@ func (a *App) wire(id identity) {
 	a.SQL = &sqlhost.Service{
 		DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,
 		Engine: queryengine.New(queryengine.Options{
-			File: filepath.Join(a.Dir.Engine(), "local.duckdb"), SpillDir: a.Dir.Spill(), Version: a.Version,
+			File: a.Dir.LocalTables(), SpillDir: a.Dir.Spill(), Version: a.Version,
 			MemoryLimit: int64(a.QueryMemoryMB) << 20,
 		}),
 	}
@@ -147,15 +143,6 @@ func (a *App) wire(id identity) {
 	a.Mux = a.doors()
 }
 
-// LocalURL is the address at which this machine reaches the daemon.
-func (a *App) LocalURL() string {
-	address := *a.listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
-	}
-	return "http://" + address.String()
-}
-
 // SignInLink returns a link that signs in to the dashboard once, if this start issued the administrator's token.
 func (a *App) SignInLink() string {
 	if a.signInCode == "" {
@@ -166,7 +153,7 @@ func (a *App) SignInLink() string {
 
 // Close releases the address, the servers and the data folder.
 func (a *App) Close() (err error) {
-	for _, listener := range []net.Listener{a.listener, a.tds.listener} {
+	for _, listener := range []net.Listener{a.listener, a.https.local, a.tds.listener} {
 		if listener != nil {
 			_ = listener.Close() // Run may have closed it
 		}

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +12,7 @@ import (
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/datadir"
 	"github.com/executive-sql/executive/internal/schedule"
-	"github.com/executive-sql/executive/internal/secret"
+	"github.com/executive-sql/executive/internal/secret/keyring"
 	"github.com/executive-sql/executive/internal/store"
 )
 
@@ -33,14 +32,25 @@ type identity struct {
 var storedIdentity = store.NewValue[identity]("identity")
 
 func openStore(dir datadir.Dir) (*store.DB, error) {
-	if err := os.MkdirAll(string(dir), 0o700); err != nil {
+	if err := dir.Make(); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
+	}
+	if exists(dir.Restoring()) {
+		return nil, fmt.Errorf(`a restore into %s has not finished; let it end, or run "executive restore --replace" again`, dir)
+	}
+	if exists(dir.AdminToken()) && !exists(dir.Store()) {
+		return nil, fmt.Errorf(`the store %s is missing from a folder that has been in use; put it back, run "executive restore --replace", or name another folder with --data`, dir.Store())
 	}
 	db, err := store.Open(dir.Store(), migrations...)
 	if errors.Is(err, store.ErrLocked) {
 		return nil, fmt.Errorf("another daemon is already running on the data folder %s; stop it, or name another folder with --data", dir)
 	}
 	return db, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // settle reads the folder's identity and key, and on the first start makes
@@ -50,13 +60,10 @@ func (a *App) settle(ctx context.Context) (id identity, err error) {
 		return id, err
 	}
 	first := id.Zone == ""
-	key, err := loadKey(a.Dir, first)
-	if err != nil {
+	if a.Keys, err = keyring.Open(ctx, a.DB, a.Dir); err != nil {
 		return id, err
 	}
-	if a.Secrets, err = secret.NewKeeper(key, a.Dir.Allow); err != nil {
-		return id, fmt.Errorf("%s: %w", a.Dir.Key(), err)
-	}
+	a.Secrets = a.Keys.Keeper
 	if info, err := os.Stat(a.Dir.AdminToken()); first || (err == nil && info.Size() == 0) {
 		if err := a.issueAdminToken(ctx); err != nil {
 			return id, fmt.Errorf("issue the administrator's token: %w", err)
@@ -73,18 +80,6 @@ func (a *App) settle(ctx context.Context) (id identity, err error) {
 		storedIdentity.Put(tx, id)
 		return nil
 	})
-}
-
-func loadKey(dir datadir.Dir, first bool) ([]byte, error) {
-	key, err := os.ReadFile(dir.Key())
-	switch missing := errors.Is(err, fs.ErrNotExist); {
-	case missing && !first:
-		return nil, fmt.Errorf("%s is missing, and stored secrets cannot be read without it; put it back, or make an empty file there and apply the secrets again", dir.Key())
-	case missing || (err == nil && len(key) == 0):
-		key = secret.NewKey()
-		return key, datadir.WriteFile(dir.Key(), key)
-	}
-	return key, err
 }
 
 func (a *App) issueAdminToken(ctx context.Context) (err error) {

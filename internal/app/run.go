@@ -1,7 +1,9 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -38,14 +40,14 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 			return nil
 		})
 	}
-	start(telling, a.Outbox.Run)
+	start(telling, a.onceResumed(a.Outbox.Run))
 	start(working, func(ctx context.Context) error {
 		defer stopTelling()
 		return a.Tasks.Run(ctx, func() {
 			start(working, a.Events.Run)
 			if !a.Manual {
-				start(working, a.Alerts.Run)
-				start(working, a.hooks.Run)
+				start(working, a.onceResumed(a.Alerts.Run))
+				start(working, a.onceResumed(a.hooks.Run))
 			}
 			if a.tds.listener != nil {
 				start(telling, a.serveTDS)
@@ -58,6 +60,16 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 		})
 	})
 	return services.Wait()
+}
+
+// onceResumed holds a service back while the daemon is paused after a restore.
+func (a *App) onceResumed(run func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if err := a.Tasks.AwaitResume(ctx); err != nil {
+			return err
+		}
+		return run(ctx)
+	}
 }
 
 // publishURL lets commands on this machine find the daemon.
@@ -76,8 +88,12 @@ func (a *App) serve(ctx context.Context) error {
 		// Streams and waits end with the daemon.
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(a.listener) }()
+	failed := make(chan error, 2)
+	if a.https.certificate != nil {
+		server.TLSConfig = &tls.Config{GetCertificate: a.https.certificate.Get, NextProtos: []string{"h2", "http/1.1"}}
+		go func() { failed <- server.ServeTLS(a.listener, "", "") }()
+	}
+	go func() { failed <- server.Serve(cmp.Or(a.https.local, a.listener)) }()
 	select {
 	case err := <-failed:
 		return err

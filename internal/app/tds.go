@@ -3,11 +3,11 @@ package app
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"fmt"
 	"net"
 	"time"
 
+	"github.com/executive-sql/executive/internal/certs"
 	"github.com/executive-sql/executive/internal/tds"
 )
 
@@ -15,7 +15,7 @@ import (
 type TDSConfig struct {
 	// Listen is the address. With none, they are not served.
 	Listen string
-	// CertFile and KeyFile are in PEM. Without them, the data folder's own certificate is used.
+	// CertFile and KeyFile are in PEM. Without them, the certificate is the API's, or else the data folder's own.
 	CertFile, KeyFile string
 	// AllowPlaintext, LoginTime and MaxStrangers are as in tds.Server, and zero means the default.
 	AllowPlaintext bool
@@ -26,20 +26,25 @@ type TDSConfig struct {
 // A tdsDoor is the endpoint between Open and Run.
 type tdsDoor struct {
 	listener    net.Listener
-	certificate tls.Certificate
+	certificate *certs.Pair
 }
 
 func (a *App) bindTDS() (err error) {
 	if a.TDS.Listen == "" {
 		return nil
 	}
-	if a.TDS.CertFile == "" {
-		a.tds.certificate, err = tds.OwnCertificate(a.Dir)
-	} else {
-		a.tds.certificate, err = tls.LoadX509KeyPair(a.TDS.CertFile, a.TDS.KeyFile)
+	switch {
+	case a.TDS.CertFile != "":
+		a.tds.certificate, err = certs.Load(a.TDS.CertFile, a.TDS.KeyFile)
+	case a.https.certificate != nil:
+		a.tds.certificate = a.https.certificate
+	default:
+		if _, err = tds.OwnCertificate(a.Dir); err == nil {
+			a.tds.certificate, err = certs.Load(a.Dir.TDSCertificate(), a.Dir.TDSKey())
+		}
 	}
 	if err != nil {
-		return fmt.Errorf("load the certificate for TDS: %w", err)
+		return fmt.Errorf("serve TDS: %w", err)
 	}
 	if a.tds.listener, err = net.Listen("tcp", a.TDS.Listen); err != nil {
 		return fmt.Errorf("%w; name another address with --tds", err)
@@ -57,7 +62,7 @@ func (a *App) TDSAddress() string {
 
 func (a *App) serveTDS(ctx context.Context) error {
 	server := &tds.Server{
-		Auth: a.Auth, SQL: a.SQL, Secrets: a.Secrets, Certificate: a.tds.certificate, AllowPlaintext: a.TDS.AllowPlaintext,
+		Auth: a.Auth, SQL: a.SQL, Secrets: a.Secrets, Certificate: a.tds.certificate.Get, AllowPlaintext: a.TDS.AllowPlaintext,
 		LoginTime: cmp.Or(a.TDS.LoginTime, tds.DefaultLoginTime), MaxStrangers: cmp.Or(a.TDS.MaxStrangers, tds.DefaultMaxStrangers),
 	}
 	return server.Serve(ctx, a.tds.listener)

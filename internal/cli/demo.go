@@ -37,6 +37,7 @@ func (c *cli) demo() *cobra.Command {
 		return errors.Join(err, d.Close())
 	})
 	command.Flags().StringVar(&config.Listen, "listen", "", "the `address` of the API and the dashboard (default "+app.DefaultListen+", or a free port)")
+	command.Flags().BoolVar(&config.TLS.AllowPlainHTTP, "allow-plain-http", false, allowPlainHTTP)
 	return command
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/executive-sql/executive/api/client"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/tasks"
 )
 
 func (c *cli) pause() *cobra.Command {
@@ -63,5 +64,8 @@ func targetFlags(command *cobra.Command, r *client.PauseRequest) {
 }
 
 func targetOf(p client.Pause) string {
+	if p.Restored {
+		return tasks.Target{Restored: true}.String()
+	}
 	return cmp.Or(labelled("task", p.Task), labelled("server", p.Server), "everything")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,9 +40,12 @@ func (c *cli) serve() *cobra.Command {
 	})
 	flags := command.Flags()
 	flags.StringVar(&config.Listen, "listen", app.DefaultListen, "the `address` of the API and the dashboard")
-	flags.StringVar(&config.URL, "url", "", "the `URL` that links in messages begin with (default: from --listen)")
+	flags.StringVar(&config.URL, "url", "", "the `URL` at which people reach the daemon, with any path that a proxy puts it under (default: from --listen)")
+	flags.StringVar(&config.TLS.CertFile, "tls-cert", "", "a PEM `file` with the certificate and its chain, read again when it is renewed")
+	flags.StringVar(&config.TLS.KeyFile, "tls-key", "", "a PEM `file` with that certificate's key")
+	flags.BoolVar(&config.TLS.AllowPlainHTTP, "allow-plain-http", false, allowPlainHTTP)
 	flags.StringVar(&config.TDS.Listen, "tds", "", "an `address` for SQL Server's clients, such as :1433")
-	flags.StringVar(&config.TDS.CertFile, "tds-cert", "", "a PEM `file` with the certificate for --tds (default: a self-signed one)")
+	flags.StringVar(&config.TDS.CertFile, "tds-cert", "", "a PEM `file` with the certificate for --tds (default: --tls-cert, else a self-signed one)")
 	flags.StringVar(&config.TDS.KeyFile, "tds-key", "", "a PEM `file` with that certificate's key")
 	flags.BoolVar(&config.TDS.AllowPlaintext, "tds-allow-plaintext", false, "admit clients of --tds that do not use TLS, whose tokens others can then read")
 	flags.IntVar(&config.MaxRuns, "max-runs", tasks.DefaultMaxRuns, "how many runs may run at once")
@@ -50,15 +54,19 @@ func (c *cli) serve() *cobra.Command {
 	return command
 }
 
+const allowPlainHTTP = "listen beyond loopback without TLS, as behind a proxy that has it"
+
 func checkConfig(config app.Config) error {
 	link, err := url.Parse(config.URL)
 	switch {
 	case config.Listen == "":
 		return fault.Invalid.Errorf("--listen needs an address, such as %s", app.DefaultListen)
-	case config.URL != "" && (err != nil || link.Host == "" || (link.Scheme != "http" && link.Scheme != "https")):
+	case config.URL != "" && (err != nil || link.Host == "" || link.User != nil || strings.ContainsAny(config.URL, "?#") || (link.Scheme != "http" && link.Scheme != "https")):
 		return fault.Invalid.Errorf("--url needs a whole address, such as https://executive.example.com")
 	case config.TDS.Listen == "" && config.TDS != app.TDSConfig{}:
 		return fault.Invalid.Errorf("the other --tds options need --tds and an address")
+	case (config.TLS.CertFile == "") != (config.TLS.KeyFile == ""):
+		return fault.Invalid.Errorf("--tls-cert and --tls-key go together")
 	case (config.TDS.CertFile == "") != (config.TDS.KeyFile == ""):
 		return fault.Invalid.Errorf("--tds-cert and --tds-key go together")
 	case config.MaxRuns < 1:

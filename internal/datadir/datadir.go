@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -69,6 +71,23 @@ func (d Dir) Engine() string { return d.join("engine") }
 // Spill is the folder for rows that do not fit the engine's memory.
 func (d Dir) Spill() string { return filepath.Join(d.Engine(), "spill") }
 
+// LocalTables is the path of the file that holds the engine's local tables.
+func (d Dir) LocalTables() string { return filepath.Join(d.Engine(), "local.duckdb") }
+
+// Restoring is the folder that a backup is unpacked in. While it is there, the restore has not finished.
+func (d Dir) Restoring() string { return d.join(".restoring") }
+
+// Make makes the folder, for its owner alone, unless it is there.
+func (d Dir) Make() error {
+	if _, err := os.Stat(string(d)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return err
+	}
+	return store.KeepPrivate(string(d))
+}
+
 func (d Dir) join(name string) string { return filepath.Join(string(d), name) }
 
 // Allow refuses a path that leads into the data folder, by any link or spelling.
@@ -115,17 +134,8 @@ func resolve(path string, links int) string {
 // WriteFile replaces a file with one that only its owner can read. A crash
 // leaves the old content or the new, whole.
 func WriteFile(path string, data []byte) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
-	if err != nil {
+	return store.ReplaceFile(path, func(w io.Writer) error {
+		_, err := w.Write(data)
 		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
-		return err
-	}
-	return store.SyncFolder(filepath.Dir(path))
+	})
 }

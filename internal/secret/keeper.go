@@ -12,19 +12,21 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 const (
-	keySize = 32
+	// KeySize is the length of a key, in bytes.
+	KeySize = 32
 	// minMasked keeps a secret such as "1" from blotting out all output.
 	minMasked = 4
 	maxFile   = 64 << 10
 )
 
-// A Keeper seals and reveals secrets under one key, and remembers those that
+// A Keeper seals and reveals secrets, and remembers those that
 // it has seen so that it can mask them.
 type Keeper struct {
-	aead  cipher.AEAD
+	keys  atomic.Pointer[[]cipher.AEAD] // newest first
 	allow func(path string) error
 
 	mu    sync.Mutex
@@ -33,7 +35,7 @@ type Keeper struct {
 
 // NewKey returns a random sealing key.
 func NewKey() []byte {
-	key := make([]byte, keySize)
+	key := make([]byte, KeySize)
 	rand.Read(key)
 	return key
 }
@@ -41,29 +43,42 @@ func NewKey() []byte {
 // NewKeeper returns a keeper that seals with AES-256-GCM. allow, if not nil,
 // may refuse the path of a file reference.
 func NewKeeper(key []byte, allow func(path string) error) (*Keeper, error) {
-	if len(key) != keySize {
-		return nil, fmt.Errorf("the sealing key has %d bytes, not %d", len(key), keySize)
+	k := &Keeper{allow: allow}
+	return k, k.UseKeys(key)
+}
+
+// UseKeys makes the keeper seal with the first key, and open with any.
+func (k *Keeper) UseKeys(keys ...[]byte) error {
+	ciphers := make([]cipher.AEAD, len(keys))
+	for i, key := range keys {
+		if len(key) != KeySize {
+			return fmt.Errorf("the sealing key has %d bytes, not %d", len(key), KeySize)
+		}
+		block, err := aes.NewCipher(key)
+		if err != nil {
+			return err
+		}
+		if ciphers[i], err = cipher.NewGCMWithRandomNonce(block); err != nil {
+			return err
+		}
 	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Keeper{aead: aead, allow: allow}, err
+	k.keys.Store(&ciphers)
+	return nil
 }
 
 // Seal encrypts text for storage.
 func (k *Keeper) Seal(text string) Value {
-	return Value{Stored: true, Sealed: k.aead.Seal(nil, nil, []byte(text), nil)}
+	return Value{Stored: true, Sealed: (*k.keys.Load())[0].Seal(nil, nil, []byte(text), nil)}
 }
 
 // Unseal returns the text that Seal was given. Unlike Reveal, it does not have the text masked from then on.
 func (k *Keeper) Unseal(v Value) (string, error) {
-	text, err := k.aead.Open(nil, nil, v.Sealed, nil)
-	if err != nil {
-		return "", errors.New("a stored secret does not open with this data folder's key; apply it again")
+	for _, key := range *k.keys.Load() {
+		if text, err := key.Open(nil, nil, v.Sealed, nil); err == nil {
+			return string(text), nil
+		}
 	}
-	return string(text), nil
+	return "", errors.New("a stored secret does not open with this data folder's key; apply it again")
 }
 
 // Holds reports whether v is text, sealed under this keeper's key.

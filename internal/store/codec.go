@@ -32,14 +32,19 @@ func encode(value any) (data []byte, err error) {
 	return binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)), nil
 }
 
+func isIntact(data []byte) bool {
+	n := len(data) - crc32.Size
+	return n >= 0 && crc32.Checksum(data[:n], castagnoli) == binary.BigEndian.Uint32(data[n:])
+}
+
 func decode(data []byte, value any) error {
 	if _, ok := value.(*struct{}); ok {
 		return nil
 	}
-	n := len(data) - crc32.Size
-	if n < 0 || crc32.Checksum(data[:n], castagnoli) != binary.BigEndian.Uint32(data[n:]) {
+	if !isIntact(data) {
 		return errors.New("a record is damaged; restore the data folder from a backup")
 	}
+	n := len(data) - crc32.Size
 	if value, ok := value.(Compact); ok {
 		return value.ReadRecord(data[:n])
 	}

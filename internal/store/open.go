@@ -24,8 +24,8 @@ type Migration func(*Tx) error
 var formatVersion = NewValue[int]("format")
 
 // Open opens the store at path, creating it if there is none. Its format
-// version is one more than the number of migrations: an older store is brought
-// up to it in one transaction, and a newer or damaged one is refused.
+// version is one more than the number of migrations: an older store is copied, and then
+// brought up to it in one transaction, and a newer or damaged one is refused.
 func Open(path string, migrations ...Migration) (*DB, error) {
 	current := len(migrations) + 1
 	if err := createIfMissing(path, current); err != nil {
@@ -34,6 +34,9 @@ func Open(path string, migrations ...Migration) (*DB, error) {
 	db, err := open(path)
 	if err != nil {
 		return nil, err
+	}
+	if err := db.copyIfOlder(path, current); err != nil {
+		return nil, errors.Join(fmt.Errorf("copy the store %s before upgrading it: %w", path, err), db.Close())
 	}
 	err = db.Update(context.Background(), func(tx *Tx) error {
 		found := formatVersion.Get(tx)
@@ -57,6 +60,15 @@ func Open(path string, migrations ...Migration) (*DB, error) {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
 	}
 	return db, nil
+}
+
+// copyIfOlder leaves a copy that the earlier release can still open.
+func (db *DB) copyIfOlder(path string, current int) error {
+	found, err := Read(db, func(tx *Tx) (int, error) { return formatVersion.Get(tx), nil })
+	if err != nil || found < 1 || found >= current {
+		return nil // Open says what is wrong
+	}
+	return db.SaveAs(fmt.Sprintf("%s.format-%d", path, found), nil)
 }
 
 // createIfMissing builds the store under another name first, so that a file at
@@ -99,21 +111,22 @@ func SyncFolder(path string) error {
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
+func damaged(path string, why any) error {
+	return fmt.Errorf(`the store %s is damaged (%v); restore the data folder from a backup, with "executive restore"`, path, why)
+}
+
 func open(path string) (db *DB, err error) {
-	damaged := func(why any) error {
-		return fmt.Errorf("the store %s is damaged (%v); restore the data folder from a backup", path, why)
-	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
 	if info.Size() == 0 {
-		return nil, damaged("the file is empty")
+		return nil, damaged(path, "the file is empty")
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if why := recover(); why != nil {
-			db, err = nil, damaged(why)
+			db, err = nil, damaged(path, why)
 		}
 	}()
 
@@ -129,11 +142,15 @@ func open(path string) (db *DB, err error) {
 	case errors.Is(err, fs.ErrPermission):
 		return nil, err
 	case err != nil:
-		return nil, damaged(err)
+		return nil, damaged(path, err)
 	}
 	err = b.View(func(tx *bolt.Tx) error {
-		if now, err := os.Stat(path); err != nil || now.Size() < tx.Size() {
-			return damaged("the file is cut short")
+		now, err := os.Stat(path)
+		if err == nil && !os.SameFile(info, now) {
+			return ErrLocked // it was replaced by whoever had the lock
+		}
+		if err != nil || now.Size() < tx.Size() {
+			return damaged(path, "the file is cut short")
 		}
 		return nil
 	})

@@ -116,6 +116,17 @@ func (t Table[T]) First(tx *Tx, r Range) Key {
 	return nil
 }
 
+// Count returns how many keys begin with prefix. It decodes nothing.
+func (t Table[T]) Count(tx *Tx, prefix Key) (n int) {
+	if bucket := tx.bucket(t.name); bucket != nil && prefix == nil && !tx.bolt.Writable() {
+		return bucket.Stats().KeyN // from the pages' headers
+	}
+	for range t.Keys(tx, Range{Prefix: prefix}) {
+		n++
+	}
+	return n
+}
+
 // A Value is a table with a single entry.
 type Value[T any] struct{ Table[T] }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -154,7 +153,7 @@ func (db *DB) finish(group []*update, err error) {
 
 func commitError(err error) error {
 	// bbolt reports a failure to grow the file as text.
-	for _, full := range []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG} {
+	for _, full := range diskFull {
 		if strings.Contains(err.Error(), full.Error()) {
 			return fault.DiskFull.Errorf("the data folder's disk is full, so nothing was saved; free some space and try again (%w)", err)
 		}

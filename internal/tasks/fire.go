@@ -39,7 +39,7 @@ func (s *Service) fire(tx *store.Tx, task *Record, st *state, now time.Time) err
 			why = "the daemon was held up: the machine slept, its clock jumped, or its disk was full"
 		}
 		status := Missed
-		if pause, ok := pauseOf(tx, task); ok && !missed.First.Before(pause.Since) {
+		if pause, ok := pauseOfRun(tx, task, nil); ok && !missed.First.Before(pause.Since) {
 			status, why = Skipped, pause.String()
 		}
 		if row := st.recordGap(tx, status, why, missed); status == Missed {
@@ -81,7 +81,7 @@ func (t *Task) catchUp(due schedule.Due, now, upSince time.Time) (missed schedul
 
 // skipReason says why a due time does not run, or returns "".
 func skipReason(tx *store.Tx, task *Record, st *state) string {
-	pause, paused := pauseOf(tx, task)
+	pause, paused := pauseOfRun(tx, task, nil)
 	switch overlap := task.Spec.Overlap; {
 	case paused:
 		return pause.String()

@@ -23,14 +23,23 @@ type Pause struct {
 type Target struct {
 	Task   string `json:"task,omitempty"`
 	Server string `json:"server,omitempty"`
+	// Restored stands for all that would start by itself, in a store that was restored from a backup.
+	Restored bool `json:"restored,omitempty"`
 }
 
 var pauses = store.NewTable[Pause]("pauses")
 
-func (t Target) key() store.Key { return store.Name(t.Task).Name(t.Server) }
+func (t Target) key() store.Key {
+	if t.Restored {
+		return store.Name("").Name("").Text("restored")
+	}
+	return store.Name(t.Task).Name(t.Server)
+}
 
 func (t Target) String() string {
 	switch {
+	case t.Restored:
+		return "schedules, triggers, hooks and messages"
 	case t.Task != "":
 		return fmt.Sprintf("task %q", t.Task)
 	case t.Server != "":
@@ -40,6 +49,9 @@ func (t Target) String() string {
 }
 
 func (p Pause) String() string {
+	if p.Restored {
+		return `a backup was restored, and "executive resume" has not been run since`
+	}
 	return fmt.Sprintf("%s paused %s until %s", p.By, p.Target, p.Until.Format(time.RFC3339))
 }
 

@@ -27,7 +27,7 @@ func (s *Service) submit(tx *store.Tx, task *Record, st *state, run *Run) {
 	addRun(tx, st, run)
 	run.Status = Queued
 	s.sealParams(tx, run)
-	if run.Reason = s.holdReason(tx, task, st); run.Reason == "" && st.Waiting > 0 {
+	if run.Reason = s.holdReason(tx, task, st, run); run.Reason == "" && st.Waiting > 0 {
 		run.Reason = "earlier runs of the task are waiting"
 	}
 	if run.Reason != "" {
@@ -39,9 +39,9 @@ func (s *Service) submit(tx *store.Tx, task *Record, st *state, run *Run) {
 	st.save(tx)
 }
 
-// holdReason says why no run of the task may start now, or returns "".
-func (s *Service) holdReason(tx *store.Tx, task *Record, st *state) string {
-	if pause, ok := pauseOf(tx, task); ok {
+// holdReason says why the run may not start now, or returns "".
+func (s *Service) holdReason(tx *store.Tx, task *Record, st *state, run *Run) string {
+	if pause, ok := pauseOfRun(tx, task, run); ok {
 		return pause.String()
 	}
 	if len(st.Active) > 0 && task.Spec.Overlap != Parallel {
@@ -91,7 +91,7 @@ func (s *Service) advance(tx *store.Tx, task *Record, st *state) {
 		return
 	}
 	for key, run := range runsIn(tx, waitingRuns, store.Range{Prefix: store.ID(st.ID)}) {
-		if s.holdReason(tx, task, st) != "" {
+		if s.holdReason(tx, task, st, &run) != "" {
 			return
 		}
 		waitingRuns.Delete(tx, key)
@@ -116,7 +116,7 @@ func (s *Service) dispatch(tx *store.Tx) error {
 		if !ok {
 			continue // the task is being deleted, which stops this run too
 		}
-		if pause, paused := pauseOf(tx, &task); paused {
+		if pause, paused := pauseOfRun(tx, &task, &run); paused {
 			st := loadState(tx, task.ID)
 			st.release(run.ID)
 			st.wait(tx, run.ID)

@@ -53,7 +53,7 @@ func (c *connection) logIn(ctx context.Context) error {
 // negotiate settles encryption, and returns the message that follows.
 func (c *connection) negotiate() (wire.Message, error) {
 	const tlsHandshake = 0x16
-	config := &tls.Config{Certificates: []tls.Certificate{c.server.Certificate}, MinVersion: tls.VersionTLS12, DynamicRecordSizingDisabled: true}
+	config := &tls.Config{GetCertificate: c.server.Certificate, MinVersion: tls.VersionTLS12, DynamicRecordSizingDisabled: true}
 	first, err := c.socket.in.Peek(1)
 	if err != nil {
 		return wire.Message{}, err

@@ -24,7 +24,7 @@ type Server struct {
 	SQL     *sqlhost.Service
 	Secrets *secret.Keeper
 
-	Certificate tls.Certificate
+	Certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	// AllowPlaintext admits clients that cannot, or will not, use TLS.
 	AllowPlaintext bool
 	// LoginTime is how long a connection has to log in.

@@ -1,0 +1,55 @@
+package tasks
+
+import (
+	"context"
+	"time"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/store"
+)
+
+// A restored store does not know what was done after its backup, and the daemon that it
+// came from may still be at work. So until it is resumed, only what a person asks for runs.
+var (
+	restoredTarget  = Target{Restored: true}
+	lastRestoredRun = store.NewValue[uint64]("last-restored-run")
+)
+
+// HoldRestored pauses a store that has been restored from a backup of the given time.
+func HoldRestored(tx *store.Tx, takenAt time.Time) {
+	never := time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+	pauses.Put(tx, restoredTarget.key(), Pause{Target: restoredTarget, Since: takenAt, Until: never, By: auth.System.Name})
+	lastRestoredRun.Put(tx, LastRunID(tx))
+}
+
+// LastRunID returns the id of the newest run that there has been.
+func LastRunID(tx *store.Tx) uint64 { return runs.LastID(tx) }
+
+// pauseOfRun is pauseOf for one run, or with nil for a due time.
+func pauseOfRun(tx *store.Tx, task *Record, run *Run) (Pause, bool) {
+	if pause, ok := pauseOf(tx, task); ok {
+		return pause, true
+	}
+	hold, held := pauses.Get(tx, restoredTarget.key())
+	if held && run != nil && run.ID > lastRestoredRun.Get(tx) {
+		held = run.Trigger != ByRequest && run.Trigger != BySQL && run.Parent == 0
+	}
+	return hold, held
+}
+
+// AwaitResume returns once the daemon is not held after a restore.
+func (s *Service) AwaitResume(ctx context.Context) error {
+	changed, stop := s.DB.Watch(pauses)
+	defer stop()
+	for {
+		held, err := store.Read(s.DB, func(tx *store.Tx) (bool, error) { return pauses.Has(tx, restoredTarget.key()), nil })
+		if err != nil || !held {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

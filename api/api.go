@@ -100,7 +100,7 @@ func New(services Services) http.Handler {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	c := &call{w: w}
+	c := &call{w: w, base: s.base}
 	if r.URL.Path != healthPath && !strings.HasPrefix(r.URL.Path, alerts.HeartbeatPath) {
 		var err error
 		if c.who, err = s.authenticate(r); err != nil {

@@ -45,6 +45,8 @@ type call struct {
 	who auth.Principal
 	r   *http.Request
 	w   http.ResponseWriter
+	// base is the server's.
+	base string
 	// status goes out with the first byte, after which the reply has begun.
 	status int
 	begun  bool

@@ -76,7 +76,7 @@ func (s *server) start(c *call, in *struct {
 // locate tells the caller where a new run is.
 func (c *call) locate(run tasks.Run, err error) (tasks.Run, error) {
 	if err == nil {
-		c.w.Header().Set("Location", s.base+v1+"/runs/"+strconv.FormatUint(run.ID, 10))
+		c.w.Header().Set("Location", c.base+v1+"/runs/"+strconv.FormatUint(run.ID, 10))
 	}
 	return run, err
 }

@@ -25,7 +25,7 @@ func (s *server) taskRoutes() {
 		Task   string `query:"task"`
 		Server string `query:"server" doc:"With neither a task nor a server, every pause ends"`
 	}) (store.List[tasks.Pause], error) {
-		return whole(s.Tasks.Resume(c.ctx, c.who, tasks.Target(*in)))
+		return whole(s.Tasks.Resume(c.ctx, c.who, tasks.Target{Task: in.Task, Server: in.Server}))
 	})
 }
 

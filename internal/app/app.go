@@ -48,6 +48,7 @@ type Config struct {
 	// QueryMemoryMB is the budget of joins, sorts and temporary tables. Zero means the engine's default.
 	QueryMemoryMB uint32
 	Version       string
+	TLS           TLSConfig
 	TDS           TDSConfig
 }
 

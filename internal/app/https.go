@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
+	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/executive-sql/executive/internal/certs"
@@ -18,6 +19,8 @@ type TLSConfig struct {
 	CertFile, KeyFile string
 	// AllowPlainHTTP lets a daemon without them listen beyond loopback.
 	AllowPlainHTTP bool
+	// Proxies are the addresses whose X-Forwarded-For is believed.
+	Proxies []netip.Prefix
 }
 
 // An httpsDoor is what a daemon with TLS has besides its listener.
@@ -65,21 +68,32 @@ func reachable(listener net.Listener) string {
 	return address.String()
 }
 
-// underPath serves next both at the root and under the path of the daemon's URL, as a proxy may or may not take that off.
-func underPath(address string, next http.Handler) http.Handler {
-	u, err := url.Parse(address)
-	if err != nil || u.Path == "" {
-		return next
+// fromClients gives a request that a trusted proxy passed on the address of its client, for throttling and the audit.
+func fromClients(proxies []netip.Prefix, next http.Handler) http.Handler {
+	isProxy := func(address netip.Addr) bool {
+		return slices.ContainsFunc(proxies, func(p netip.Prefix) bool { return p.Contains(address.Unmap()) })
 	}
-	stripped := http.StripPrefix(u.Path, next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case r.URL.Path == u.Path:
-			http.Redirect(w, r, u.EscapedPath()+"/", http.StatusFound)
-		case strings.HasPrefix(r.URL.Path, u.Path+"/"):
-			stripped.ServeHTTP(w, r)
-		default:
-			next.ServeHTTP(w, r)
+		if peer, _ := netip.ParseAddrPort(r.RemoteAddr); isProxy(peer.Addr()) {
+			// Each proxy adds its peer at the end. What stands before the first stranger is the client's own claim.
+			for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")) {
+				address, err := parseHop(strings.TrimSpace(hop))
+				if err != nil {
+					break
+				}
+				if r.RemoteAddr = netip.AddrPortFrom(address, 0).String(); !isProxy(address) {
+					break
+				}
+			}
 		}
+		next.ServeHTTP(w, r)
 	})
+}
+
+// parseHop reads an address, to which IIS adds the port.
+func parseHop(hop string) (netip.Addr, error) {
+	if withPort, err := netip.ParseAddrPort(hop); err == nil {
+		return withPort.Addr(), nil
+	}
+	return netip.ParseAddr(hop)
 }

@@ -82,7 +82,7 @@ func (a *App) publishURL() {
 func (a *App) serve(ctx context.Context) error {
 	defer os.Remove(a.Dir.URL())
 	server := &http.Server{
-		Handler:           web.Under(a.URL, a.Mux),
+		Handler:           fromClients(a.TLS.Proxies, web.Under(a.URL, a.Mux)),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		// Streams and waits end with the daemon.

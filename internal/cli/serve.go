@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -44,6 +45,17 @@ func (c *cli) serve() *cobra.Command {
 	flags.StringVar(&config.TLS.CertFile, "tls-cert", "", "a PEM `file` with the certificate and its chain, read again when it is renewed")
 	flags.StringVar(&config.TLS.KeyFile, "tls-key", "", "a PEM `file` with that certificate's key")
 	flags.BoolVar(&config.TLS.AllowPlainHTTP, "allow-plain-http", false, allowPlainHTTP)
+	flags.Func("trusted-proxy", "the `address` or network of a proxy whose X-Forwarded-For is believed; may be repeated", func(text string) error {
+		network, err := netip.ParsePrefix(text)
+		if address, notOne := netip.ParseAddr(text); notOne == nil {
+			network, err = address.Prefix(address.BitLen())
+		}
+		if err != nil {
+			return errors.New("expected an IP address, or a network such as 10.0.0.0/8")
+		}
+		config.TLS.Proxies = append(config.TLS.Proxies, network)
+		return nil
+	})
 	flags.StringVar(&config.TDS.Listen, "tds", "", "an `address` for SQL Server's clients, such as :1433")
 	flags.StringVar(&config.TDS.CertFile, "tds-cert", "", "a PEM `file` with the certificate for --tds (default: --tls-cert, else a self-signed one)")
 	flags.StringVar(&config.TDS.KeyFile, "tds-key", "", "a PEM `file` with that certificate's key")

@@ -109,7 +109,11 @@ func BenchmarkEventToWebhook(b *testing.B) {
 		})))
 	})
 	b.Run("one store commit", func(b *testing.B) {
-		report(b, "ms", ms(median(500, oneCommit(b))))
+		commit := oneCommit(b)
+		report(b, "ms", ms(median(500, func() time.Duration {
+			time.Sleep(2 * time.Millisecond)
+			return commit()
+		})))
 	})
 }
 

@@ -10,6 +10,8 @@ import (
 )
 
 func main() {
+	keepHeadroom(struct{}{})
+	go releaseWhenIdle()
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	os.Exit(cli.Run(os.Args[1:], signals))

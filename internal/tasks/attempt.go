@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,13 +24,14 @@ type result struct {
 	value     string
 	note      string
 	lastLines string
+	worker    string
 }
 
 func (r result) record(in *StepRun, now time.Time) {
 	if in.Status, in.FinishedAt = r.status, &now; r.status == Skipped {
 		in.Reason, in.Attempts = r.why, max(0, in.Attempts-1)
 	} else {
-		in.Error, in.Note = r.why, r.note
+		in.Error, in.Note, in.Worker = r.why, r.note, r.worker
 	}
 }
 
@@ -40,8 +42,11 @@ func (x *execution) attempt(ctx context.Context, spec *Step, call step.Call, par
 		progress := part.Of(&x.run)
 		call.Attempt, part.Attempt = progress.Attempts, progress.Attempts
 		x.mu.Unlock()
+		if slices.Contains(x.resumed, part) {
+			try = part.Attempt
+		}
 		r := x.try(ctx, spec, call, part)
-		if r.status == Succeeded || try > spec.Retries || ctx.Err() != nil {
+		if r.status == Succeeded || r.status == Interrupted || try > spec.Retries || ctx.Err() != nil {
 			return r
 		}
 		if wait := spec.retryWait(try); wait > 0 {
@@ -58,8 +63,12 @@ func (x *execution) attempt(ctx context.Context, spec *Step, call step.Call, par
 
 // try makes one attempt. Its error ends its output, so that the log tells the story of every attempt.
 func (x *execution) try(ctx context.Context, spec *Step, call step.Call, part Part) result {
+	earlier := x.earlierOutput(call.Run, part)
 	file := x.s.Output.Create(part.key(call.Run), x.s.Secrets.Known)
 	out := &stepOutput{lineEnder: lineEnder{w: file}}
+	if earlier != nil {
+		_, _ = out.Write(earlier)
+	}
 	r := x.work(ctx, spec, call, out)
 	if r.status == Succeeded {
 		r.note = out.held
@@ -75,8 +84,8 @@ func (x *execution) try(ctx context.Context, spec *Step, call step.Call, part Pa
 	return r
 }
 
-func (x *execution) work(ctx context.Context, spec *Step, call step.Call, out io.Writer) result {
-	if call.Spec.Server != "" {
+func (x *execution) work(ctx context.Context, spec *Step, call step.Call, out io.Writer) (r result) {
+	if call.Spec.Server != "" && call.Spec.Worker == "" {
 		if err := x.s.AwaitServer(ctx, call.Spec.Server, out); err != nil {
 			return x.failure(ctx, err)
 		}
@@ -86,7 +95,8 @@ func (x *execution) work(ctx context.Context, spec *Step, call step.Call, out io
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(spec.Timeout), ending{TimedOut, fmt.Sprintf("the step's timeout of %s passed", spec.Timeout)})
 		defer cancel()
 	}
-	value, err := x.s.runCall(ctx, call, out)
+	value, worker, err := x.s.runCall(ctx, call, out)
+	defer func() { r.worker = worker }()
 	if err == nil && call.WantValue {
 		if err = checkValue(value); err != nil {
 			err = fmt.Errorf("the value for output %q %w", spec.Output, err)
@@ -111,12 +121,15 @@ func (s *Service) holds(ctx context.Context, condition string, call step.Call) (
 	return s.World.Holds(ctx, condition, call)
 }
 
-func (s *Service) runCall(ctx context.Context, call step.Call, out io.Writer) (value string, err error) {
+func (s *Service) runCall(ctx context.Context, call step.Call, out io.Writer) (value, worker string, err error) {
 	defer containPanic(&call, &err)
-	if err := ctx.Err(); err != nil {
-		return "", err
+	if call.Spec.Worker != "" {
+		return s.Workers.RunStep(ctx, call, out)
 	}
-	return s.runner(call.Spec.Kind()).Run(ctx, call, out)
+	if err = ctx.Err(); err == nil {
+		value, err = s.runner(call.Spec.Kind()).Run(ctx, call, out)
+	}
+	return value, "", err
 }
 
 func (s *Service) runner(kind step.Kind) step.Runner {
@@ -132,7 +145,11 @@ func (x *execution) failure(ctx context.Context, err error) result {
 	if errors.As(context.Cause(ctx), &end) {
 		return result{status: end.status, why: end.why}
 	}
-	return result{status: Failed, why: clip(x.s.Secrets.Mask(err.Error()))}
+	r := result{status: Failed, why: clip(x.s.Secrets.Mask(err.Error()))}
+	if _, cutOff := errors.AsType[step.Interruption](err); cutOff {
+		r.status = Interrupted
+	}
+	return r
 }
 
 func clip(text string) string {

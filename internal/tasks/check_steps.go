@@ -39,6 +39,7 @@ func (s *Service) checkSteps(c *definition.Check, t *Task) {
 		spec, c := &t.Steps[i], c.At("steps", i).Named(t.Steps[i].Name)
 		s.checkWork(c, spec, params)
 		s.checkPlace(c, spec)
+		s.checkWorker(c, spec)
 		checkRetries(c, spec)
 		checkAction(c.At("on_success"), t, &spec.OnSuccess)
 		checkAction(c.At("on_failure"), t, &spec.OnFailure)
@@ -104,8 +105,8 @@ func (s *Service) checkPlace(c *definition.Check, spec *Step) {
 		c.At("server").Errorf("a step runs on one server, or on servers and a group, not both")
 	case spec.isGroup() && spec.Output != "":
 		c.At("output").Errorf("a step on several servers has no single value")
-	case !spec.isGroup() && spec.AtOnce != 0:
-		c.At("at_once").Errorf("this needs servers or a group")
+	case !spec.isGroup() && spec.EveryWorker == "" && spec.AtOnce != 0:
+		c.At("at_once").Errorf("this needs servers, a group or every_worker")
 	case !spec.isGroup() && spec.Server == "" && spec.Database != "":
 		c.At("database").Errorf("this needs a server")
 	}

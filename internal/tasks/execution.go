@@ -18,6 +18,8 @@ import (
 type execution struct {
 	s    *Service
 	task Record
+	// resumed holds the attempts that were under way on workers when the run was taken up after a restart.
+	resumed []Part
 
 	// mu guards what follows. It is held across a save, so that saves keep their order.
 	mu     sync.Mutex
@@ -70,12 +72,19 @@ func (s *Service) cancel(id uint64, why ending) {
 func (x *execution) execute(ctx context.Context, first []int) {
 	if limit := x.task.Spec.Timeout; limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit), ending{TimedOut, fmt.Sprintf("the task's timeout of %s passed", limit)})
+		ctx, cancel = context.WithDeadlineCause(ctx, x.run.StartedAt.Add(time.Duration(limit)), ending{TimedOut, fmt.Sprintf("the task's timeout of %s passed", limit)})
 		defer cancel()
 	}
 	var branches sync.WaitGroup
 	x.follow(ctx, first, &branches)
 	branches.Wait()
+	// A run that was cancelled as it was taken up has not waited for its workers.
+	if len(x.resumed) > 0 {
+		if err := x.s.Workers.EndRun(x.run.ID); err != nil {
+			x.s.fail(err)
+			return
+		}
+	}
 
 	x.flow.close(time.Now())
 	lastLines := x.lastLines[x.run.FailedStep]
@@ -160,7 +169,7 @@ func (x *execution) runStep(ctx context.Context, i int) result {
 			return result{status: Skipped, why: "its condition did not hold"}
 		}
 	}
-	if spec.isGroup() {
+	if spec.isGroup() || spec.EveryWorker != "" {
 		return x.runOnGroup(ctx, i, call)
 	}
 	return x.attempt(ctx, spec, call, Part{Step: i})

@@ -92,6 +92,8 @@ func (f *flow) ended(i int) {
 		action = cmp.Or(spec.OnSuccess, Next)
 	case Failed, TimedOut:
 		action, f.lastFailure, f.anyFailed = cmp.Or(spec.OnFailure, Fail), i, true
+	case Interrupted, Stopped:
+		f.end(result.Status, i, result.Error)
 	}
 	target, isGoto := action.Target()
 	switch {
@@ -169,4 +171,29 @@ func closeSteps(steps []StepRun, status Status, why string) {
 // hasMore reports whether the flow would start another step.
 func (f *flow) hasMore() bool {
 	return f.outcome == "" && (f.jumping || slices.ContainsFunc(f.run.Steps, func(s StepRun) bool { return s.Status == Queued }))
+}
+
+// resume puts the flow back as it stood when its run was last saved, and returns the steps that are running.
+func (f *flow) resume() (running []int) {
+	var ended []int
+	since := time.Now()
+	for i, s := range f.run.Steps {
+		if s.Status == Running {
+			running, since = append(running, i), earliest(since, *s.StartedAt)
+		} else if s.FinishedAt != nil {
+			ended = append(ended, i)
+		}
+	}
+	slices.SortFunc(ended, func(i, j int) int { return f.run.Steps[i].FinishedAt.Compare(*f.run.Steps[j].FinishedAt) })
+	f.running = len(running)
+	for _, i := range ended {
+		// The action of a step that ended before the running ones began has been followed. A later one's waits for them.
+		if s := f.run.Steps[i]; s.FinishedAt.After(since) {
+			f.running++
+			f.ended(i)
+		} else if s.Status == Failed || s.Status == TimedOut {
+			f.lastFailure, f.anyFailed = i, true
+		}
+	}
+	return running
 }

@@ -16,20 +16,19 @@ import (
 
 const defaultAtOnce = 4
 
-// runOnGroup runs step i on each of its servers, a few at a time. One that fails holds back no other.
+// runOnGroup runs step i on each of its servers or workers, a few at a time. One that fails holds back no other.
 func (x *execution) runOnGroup(ctx context.Context, i int, call step.Call) result {
 	spec := &x.task.Spec.Steps[i]
-	names, err := store.Read(x.s.DB, func(tx *store.Tx) ([]string, error) { return x.s.serversOf(tx, spec), nil })
-	if err == nil && len(names) == 0 {
-		err = fmt.Errorf("no server is in the group %q", spec.Group)
-	}
+	x.mu.Lock()
+	settled := x.run.Steps[i].Servers // by the run that this one repeats, before a goto, or before a restart
+	x.mu.Unlock()
+	names, err := store.Read(x.s.DB, func(tx *store.Tx) ([]string, error) { return x.s.membersOf(tx, spec, settled) })
 	if err != nil {
 		return x.failure(ctx, err)
 	}
 
 	members := make([]StepRun, len(names))
 	x.mu.Lock()
-	settled := x.run.Steps[i].Servers // by the run that this one repeats, or before a goto
 	for j, name := range names {
 		members[j] = StepRun{Name: name, Status: Queued}
 		if k := slices.IndexFunc(settled, func(s StepRun) bool { return strings.EqualFold(s.Name, name) }); k >= 0 {
@@ -44,15 +43,21 @@ func (x *execution) runOnGroup(ctx context.Context, i int, call step.Call) resul
 	group.SetLimit(cmp.Or(spec.AtOnce, defaultAtOnce))
 	for j := range members {
 		member, call := &members[j], call
-		if member.Status != Queued {
+		if member.Status.Ended() {
 			continue
 		}
-		call.Spec.Server = member.Name
+		if spec.EveryWorker != "" {
+			call.Spec.Worker = member.Name
+		} else {
+			call.Spec.Server = member.Name
+		}
 		group.Go(func() error {
 			if ctx.Err() != nil {
 				return nil
 			}
-			x.progress(ctx, func() { member.Status, member.Attempts, member.StartedAt = Running, member.Attempts+1, new(time.Now()) })
+			if member.Status == Queued {
+				x.progress(ctx, func() { member.Status, member.Attempts, member.StartedAt = Running, member.Attempts+1, new(time.Now()) })
+			}
 			results[j] = x.attempt(ctx, spec, call, Part{Step: i, Member: j + 1})
 			x.progress(ctx, func() { results[j].record(member, time.Now()) })
 			return nil
@@ -70,17 +75,43 @@ func (x *execution) runOnGroup(ctx context.Context, i int, call step.Call) resul
 	if len(failed) == 0 {
 		return result{status: Succeeded}
 	}
-	r := x.failure(ctx, groupError(failed, len(members)))
+	r := x.failure(ctx, groupError(spec, failed, len(members)))
 	r.lastLines = lastLines
 	return r
 }
 
-func groupError(failed []StepRun, of int) error {
-	names := make([]string, len(failed))
+func groupError(spec *Step, failed []StepRun, of int) error {
+	names, noun := make([]string, len(failed)), "servers"
 	for i, member := range failed {
 		names[i] = member.Name
 	}
-	return fmt.Errorf("%d of %d servers failed (%s); %s: %s", len(failed), of, strings.Join(names, ", "), failed[0].Name, failed[0].Error)
+	if spec.EveryWorker != "" {
+		noun = "workers"
+	}
+	err := fmt.Errorf("%d of %d %s failed (%s); %s: %s", len(failed), of, noun, strings.Join(names, ", "), failed[0].Name, failed[0].Error)
+	if slices.ContainsFunc(failed, func(member StepRun) bool { return member.Status == Interrupted }) {
+		return step.Interruption(err.Error())
+	}
+	return err
+}
+
+// membersOf returns the servers or workers that a step runs on. One that was under way at a restart keeps those that it had.
+func (s *Service) membersOf(tx *store.Tx, spec *Step, had []StepRun) (names []string, err error) {
+	switch {
+	case slices.ContainsFunc(had, isRunning):
+		for _, member := range had {
+			names = append(names, member.Name)
+		}
+	case spec.EveryWorker != "":
+		if names = s.Workers.Labelled(tx, spec.EveryWorker); len(names) == 0 {
+			err = fmt.Errorf("no worker has the label %q", spec.EveryWorker)
+		}
+	default:
+		if names = s.serversOf(tx, spec); len(names) == 0 {
+			err = fmt.Errorf("no server is in the group %q", spec.Group)
+		}
+	}
+	return names, err
 }
 
 // serversOf returns the servers of a group step, each once.

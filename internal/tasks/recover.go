@@ -15,15 +15,18 @@ import (
 // commit after its client has gone.
 func (s *Service) recover(ctx context.Context) error {
 	var cutOff []Run
-	var tags []string
 	err := s.DB.View(func(tx *store.Tx) error {
 		for _, run := range runsIn(tx, runsByStatus, store.Range{Prefix: statusKey(Running)}) {
-			cutOff, tags = append(cutOff, run), append(tags, s.tag(run.ID))
+			cutOff = append(cutOff, run)
 		}
 		return nil
 	})
-	if err != nil || len(cutOff) == 0 {
+	if cutOff = s.carryOn(cutOff); err != nil || len(cutOff) == 0 {
 		return err
+	}
+	var tags []string
+	for _, run := range cutOff {
+		tags = append(tags, s.tag(run.ID))
 	}
 	// What cannot be ended holds back the tasks that were cut off, and must not keep all others from running.
 	survivors := s.World.EndStrays(ctx, tags)
@@ -54,7 +57,7 @@ func (s *Service) recover(ctx context.Context) error {
 			if survivors != nil {
 				pauseForADay(tx, Target{Task: cutOff[i].Task})
 			}
-			if err := s.finishRunning(tx, taskOf(tx, &cutOff[i]), &cutOff[i], lastLines[i]); err != nil {
+			if err := s.finishCutOff(tx, &cutOff[i], lastLines[i]); err != nil {
 				return err
 			}
 		}
@@ -84,6 +87,9 @@ func (s *Service) stopOrphans(tx *store.Tx) error {
 
 // finishRunning finishes a run that was running, and queues a rerun if it was interrupted and its task asks for one.
 func (s *Service) finishRunning(tx *store.Tx, ran *Record, run *Run, lastLines string) error {
+	if s.Workers != nil {
+		s.Workers.Forget(tx, run.ID)
+	}
 	if err := s.finish(tx, ran, run, Running, lastLines); err != nil {
 		return err
 	}

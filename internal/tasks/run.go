@@ -45,7 +45,7 @@ type Run struct {
 	Steps []StepRun `json:"steps"`
 }
 
-// A StepRun is what became of one step, or of one server in a step's group.
+// A StepRun is what became of one step, or of its part on one of several servers or workers.
 type StepRun struct {
 	Name     string `json:"name"`
 	Status   Status `json:"status"`
@@ -54,7 +54,9 @@ type StepRun struct {
 	// Note is the one short line that the step had to say, if it wrote no output.
 	Note string `json:"note,omitempty"`
 	// Reason says why the step was skipped.
-	Reason     string     `json:"reason,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Worker names the worker that made the last attempt.
+	Worker     string     `json:"worker,omitempty"`
 	StartedAt  *time.Time `json:"started_at,omitempty"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	Servers    []StepRun  `json:"servers,omitempty"`

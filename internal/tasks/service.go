@@ -35,6 +35,8 @@ type Options struct {
 	World    World
 	// Runners carry out steps. The service supplies the one for task steps.
 	Runners map[step.Kind]step.Runner
+	// Workers, if not nil, carry out the steps that ask for one.
+	Workers Workers
 
 	// Instance tells this store's processes and connections from any other's.
 	Instance string

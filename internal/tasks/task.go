@@ -29,7 +29,7 @@ type Task struct {
 	CatchUp  *definition.Duration `json:"catch_up,omitempty"`
 	Priority int                  `json:"priority,omitempty"`
 	Timeout  definition.Duration  `json:"timeout,omitempty"`
-	// RerunInterrupted says that a run which a crash cut off is safe to repeat.
+	// RerunInterrupted says that a run which a crash or the loss of a worker cut off is safe to repeat.
 	RerunInterrupted bool      `json:"rerun_interrupted,omitempty"`
 	Keep             Retention `json:"keep,omitzero"`
 
@@ -83,6 +83,8 @@ type Step struct {
 	Servers []string `json:"servers,omitempty"`
 	Group   string   `json:"group,omitempty"`
 	AtOnce  int      `json:"at_once,omitempty"`
+	// EveryWorker runs the step on each worker with that label, AtOnce at a time.
+	EveryWorker string `json:"every_worker,omitempty"`
 
 	// Needs, if written, is all that the step waits for. Otherwise it waits for every step above it.
 	Needs     *[]string `json:"needs,omitempty"`

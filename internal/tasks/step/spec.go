@@ -24,6 +24,9 @@ const (
 
 // A Spec is what a step does. It has the key of exactly one kind.
 type Spec struct {
+	// Worker is the label of the workers that may run the step. With none, the daemon runs it.
+	Worker string `json:"worker,omitempty"`
+
 	// SQL is in the server's own dialect, or without a server, T-SQL for the built-in engine.
 	SQL      string `json:"sql,omitempty"`
 	Server   string `json:"server,omitempty"`

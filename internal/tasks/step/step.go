@@ -25,6 +25,11 @@ type Runner interface {
 	Run(ctx context.Context, call Call, output io.Writer) (value string, err error)
 }
 
+// An Interruption is the error of an attempt that was cut off. How far it got is unknown, so it is not retried.
+type Interruption string
+
+func (i Interruption) Error() string { return string(i) }
+
 // Note writes a short line of the runner's own, such as a count of rows. If it
 // is all that a step has to say, it is kept in the history and spares it a file.
 func Note(output io.Writer, line string) {

@@ -90,6 +90,10 @@ func (c *cli) runCopy(r copy.Request, config string) error {
 			}
 		}
 	}
+	out := c.out
+	if to.Path == "/dev/stdout" { // which is for the rows alone
+		out = c.log
+	}
 	bar := newProgressBar(c.log)
 	r.Watcher = pump.Watcher{Log: bar, Progress: bar.show}
 	var reports []pump.Report
@@ -108,10 +112,10 @@ func (c *cli) runCopy(r copy.Request, config string) error {
 		return err
 	}
 	if c.json {
-		return json.NewEncoder(c.out).Encode(reports)
+		return json.NewEncoder(out).Encode(reports)
 	}
 	for _, report := range reports {
-		fmt.Fprintln(c.out, plainLines(report.String()))
+		fmt.Fprintln(out, plainLines(report.String()))
 	}
 	return nil
 }

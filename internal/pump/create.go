@@ -104,8 +104,8 @@ func (t transaction) describe(ctx context.Context, name connector.Name, columns 
 	table := &connector.Table{Name: name}
 	for i, made := range rows.Columns() {
 		c := connector.Column{Column: columns[i].Column, Identity: columns[i].Identity, AnyScale: columns[i].AnyScale && t.dialect == postgres}
-		if c.Type = made.Type; t.dialect == mySQL && columns[i].NativeType == "bit" {
-			c.NativeType = "bit"
+		if c.Type = made.Type; t.dialect == mySQL && (columns[i].NativeType == "bit" || columns[i].NativeType == "year") {
+			c.NativeType = columns[i].NativeType
 		}
 		table.Columns = append(table.Columns, c)
 	}

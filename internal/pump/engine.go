@@ -117,6 +117,8 @@ type offered struct {
 	rows    numbered
 	columns []types.Column
 	opened  atomic.Bool
+	// failure is the source's own, which the engine would word as an error of T-SQL.
+	failure atomic.Pointer[error]
 }
 
 func offer(state queryengine.State, rows numbered) *offered {
@@ -148,6 +150,9 @@ func (o *offered) Read(b *types.Batch) error {
 	last := len(b.Vectors) - 1
 	own := types.Batch{Vectors: b.Vectors[:last]}
 	if err := o.rows.Read(&own); err != nil {
+		if !isEnd(err) && !errors.Is(err, context.Canceled) {
+			o.failure.Store(&err)
+		}
 		return err
 	}
 	b.Rows = own.Rows
@@ -157,19 +162,27 @@ func (o *offered) Read(b *types.Batch) error {
 	return nil
 }
 
+// cause returns what lies behind an error of the query over the rows.
+func (o *offered) cause(err error) error {
+	if failure := o.failure.Load(); failure != nil {
+		return *failure
+	}
+	return err
+}
+
 // Close leaves the rows to computed, since the engine may never have opened them.
 func (o *offered) Close() error { return nil }
 
 // computed rows are the result of a query over offered ones. Its last column has their places.
 type computed struct {
 	*engineRows
-	input numbered
+	input *offered
 	lines []int64
 }
 
 func (c *computed) Read(b *types.Batch) error {
 	if err := c.engineRows.Read(b); err != nil {
-		return err
+		return c.input.cause(err)
 	}
 	c.lines = append(c.lines[:0], b.Vectors[len(b.Vectors)-1].Ints...)
 	return nil
@@ -177,4 +190,4 @@ func (c *computed) Read(b *types.Batch) error {
 
 func (c *computed) Line(i int) int64 { return c.lines[i] }
 
-func (c *computed) Close() error { return errors.Join(c.engineRows.Close(), c.input.Close()) }
+func (c *computed) Close() error { return errors.Join(c.engineRows.Close(), c.input.rows.Close()) }

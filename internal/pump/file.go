@@ -12,6 +12,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/pump/copyspec"
+	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/format"
 )
 
@@ -41,12 +42,17 @@ func (c *copier) toFiles(ctx context.Context, jobs []*job) error {
 }
 
 func (j *job) toFile(ctx context.Context, path string, options format.Options, mode format.Mode) error {
+	kind, _ := options.FormatOf(path)
+	j.digitsKept = (kind == format.CSV || kind == format.TSV) && options.Decimal != "," && mode != format.Append
 	rows, _, err := j.start(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	j.written, err = format.Write(ctx, path, &endingRejects{rows, j.rejects}, options, mode)
+	if _, unfit := errors.AsType[*connector.ValueError](err); unfit && rows.err == nil {
+		return at(j.name, j.inSource(rows, err))
+	}
 	return cmp.Or(rows.err, err)
 }
 

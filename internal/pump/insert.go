@@ -26,12 +26,22 @@ func (j *job) insert(ctx context.Context, tx transaction, table *connector.Table
 	if rows.err != nil {
 		return rows.err
 	}
-	if unfit, ok := errors.AsType[*connector.ValueError](err); ok && unfit.Row > rows.before && unfit.Row <= rows.count() {
-		line := rows.lines[unfit.Row-rows.before-1]
-		return fmt.Errorf("%s %d, column %q: %w", j.source.unit(), line, unfit.Column, unfit.Err)
+	if err != nil {
+		return j.inSource(rows, err)
 	}
-	if j.written = rows.count(); err == nil && taken < j.written {
+	if j.written = rows.count(); taken < j.written {
 		fmt.Fprintf(j.Log, "%s counted %d of the %d rows: a trigger or rule dealt with the others\n", j.name, taken, j.written)
+	}
+	return nil
+}
+
+// inSource gives a destination's error the row's place in the source. The destination only counts the rows that reach it.
+func (j *job) inSource(rows *stream, err error) error {
+	if unfit, ok := errors.AsType[*connector.ValueError](err); ok && rows.place(unfit.Row) > 0 {
+		return fmt.Errorf("%s %d, column %q: %w", j.source.unit(), rows.place(unfit.Row), unfit.Column, unfit.Err)
+	}
+	if refusal, ok := errors.AsType[*connector.Error](err); ok && rows.place(refusal.Row) > 0 {
+		return fmt.Errorf("%s %d of the source: %w", j.source.unit(), rows.place(refusal.Row), err)
 	}
 	return err
 }

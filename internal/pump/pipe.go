@@ -26,13 +26,13 @@ func (j *job) startPiped(ctx context.Context, table *connector.Table) (*stream, 
 	before := *whole
 	before.Pipe, before.Rejects = "", ""
 	j.spec = &before
-	if err := j.toFile(ctx, input, format.Options{}, format.Replace); err != nil {
+	if err := j.toFile(ctx, input, format.Options{EmptyRows: "keep"}, format.Replace); err != nil {
 		return nil, nil, err
 	}
 	if err := j.runProgram(ctx, whole.Pipe, input, output); err != nil {
 		return nil, nil, at("pipe", err)
 	}
-	piped, err := openFile(ctx, output, format.Options{Delimiter: ",", SkipRows: new(0), EmptyRows: "keep"})
+	piped, err := openFile(ctx, output, format.Options{Delimiter: ",", SkipRows: new(0), EmptyRows: "keep", Units: "keep", Footer: "keep"})
 	if err != nil {
 		return nil, nil, at("pipe", err)
 	}

@@ -2,6 +2,7 @@ package pump
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/format"
@@ -29,6 +30,8 @@ func (in *intake) Read(b *types.Batch) (err error) {
 	if err == nil {
 		j.read += int64(b.Rows)
 		j.meter.set(j.read, in.part())
+	} else if file, ok := in.numbered.(*format.Rows); ok && isEnd(err) && file.PassedOver() > 0 {
+		fmt.Fprintf(j.Log, "%s: rows passed over as empty, or as a title, units or a footer: %d\n", j.source.label, file.PassedOver())
 	}
 	return err
 }

@@ -201,7 +201,7 @@ func TestEveryTypeGoesRoundEachPairExactlyOrIsRefused(t *testing.T) {
 	for _, s := range samples {
 		for _, edge := range s.edges {
 			tour.columns, tour.rows = sampleRows(t, random, []sample{{declared: s.declared, usual: []string{edge}}})
-			tour.goRound(random, 1, true)
+			tour.goRound(random, len(stores)-1, true)
 		}
 	}
 }

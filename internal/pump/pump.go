@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/pump/copyspec"
@@ -65,10 +67,13 @@ type job struct {
 	mark    *watermark
 	rejects *rejects
 	// name is the destination as messages give it.
-	name    string
-	read    int64
-	written int64
-	created bool
+	name string
+	// digitsKept says that the destination is a file that takes a number's text as it is. numerals are the columns read so.
+	digitsKept bool
+	numerals   []string
+	read       int64
+	written    int64
+	created    bool
 }
 
 // Run carries out a copy, and reports on each table once all are committed.
@@ -194,6 +199,9 @@ func (j *job) close() {
 func at(place string, err error) error {
 	if _, named := errors.AsType[placedError](err); err == nil || named {
 		return err
+	}
+	if strings.HasPrefix(err.Error(), filepath.Base(place)+": ") { // a file names itself
+		return placedError{err}
 	}
 	return placedError{fmt.Errorf("%s: %w", place, err)}
 }

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
+	"sync/atomic"
 
+	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/format"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -29,9 +30,8 @@ type rejects struct {
 	// ended is closed to discard the file.
 	ended <-chan struct{}
 
-	mu sync.Mutex
 	// count includes unread, the rows that were rejected as they were read.
-	count, unread int64
+	count, unread atomic.Int64
 }
 
 // The columns that follow a rejected row's own.
@@ -85,10 +85,20 @@ func (r *rejects) addUnread(bad *format.BadRow) error {
 	if len(bad.Fields) > own {
 		reason += fmt.Sprintf("; it goes on with %q", bad.Fields[own:])
 	}
-	r.mu.Lock()
-	r.unread++
-	r.mu.Unlock()
+	r.unread.Add(1)
 	return r.add(values, bad.Line, bad.Column, reason)
+}
+
+// addUnreadable takes a row, of these columns, that a server could not give.
+func (r *rejects) addUnreadable(columns []types.Column, bad *connector.ValueError) error {
+	values := make([]types.Value, len(r.columns)-len(rejectColumns))
+	for i, text := range bad.Texts {
+		if !text.IsNull() {
+			values[slices.IndexFunc(r.columns, func(c types.Column) bool { return c.Name == columns[i].Name })] = validText(text.Str())
+		}
+	}
+	r.unread.Add(1)
+	return r.add(values, bad.Row, bad.Column, bad.Err.Error())
 }
 
 // addUnwritten takes a row that the destination refused.
@@ -103,11 +113,7 @@ func (r *rejects) addUnwritten(row []types.Value, line int64, column string, rea
 }
 
 func (r *rejects) add(values []types.Value, line int64, column, reason string) error {
-	r.mu.Lock()
-	r.count++
-	tooMany := r.limit > 0 && r.count > r.limit
-	r.mu.Unlock()
-	if tooMany {
+	if count := r.count.Add(1); r.limit > 0 && count > r.limit {
 		return fmt.Errorf("more than %d rows were rejected, the last at %d: %s", r.limit, line, reason)
 	}
 	select {

@@ -22,7 +22,7 @@ type Report struct {
 func (j *job) report() Report {
 	r := Report{From: j.source.label, To: j.name, Created: j.created, Read: j.read, Written: j.written}
 	if j.rejects != nil {
-		r.Read, r.Rejected = r.Read+j.rejects.unread, j.rejects.count
+		r.Read, r.Rejected = r.Read+j.rejects.unread.Load(), j.rejects.count.Load()
 	}
 	if r.Filtered = r.Read - r.Written - r.Rejected; j.mark != nil {
 		r.Watermark = j.mark.text()

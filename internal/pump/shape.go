@@ -144,12 +144,13 @@ func (j *job) transform(ctx context.Context, fields []field, targets []connector
 	rows = &intake{numbered: rows, job: j, mark: j.mark}
 	if j.spec.Where != "" || len(j.spec.Compute) > 0 {
 		options := j.Session
-		options.Host.State = offer(options.Host.State, rows)
+		input := offer(options.Host.State, rows)
+		options.Host.State = input
 		result, err := j.evaluate(ctx, options, selectFields(fields, j.spec.Where, j.mark))
 		if err != nil {
-			return nil, errors.Join(err, rows.Close())
+			return nil, errors.Join(input.cause(err), rows.Close())
 		}
-		rows = &computed{engineRows: result, input: rows}
+		rows = &computed{engineRows: result, input: input}
 	}
 	for i := range fields {
 		f := &fields[i]
@@ -167,6 +168,7 @@ func indexOf(rows connector.Rows, name string) int {
 // is read as that table's type, which saves a pass over the file and leaves nothing to inference.
 func (j *job) needed(fields []field, targets []connector.Column) (needed []connector.Column) {
 	expressions := j.spec.Where + " " + strings.Join(slices.Collect(maps.Values(j.spec.Compute)), " ")
+	j.numerals = nil
 	for _, c := range j.source.columns {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.origin == c.Name && f.expression == "" })
 		isMark := j.mark != nil && strings.EqualFold(c.Name, j.mark.column)
@@ -175,6 +177,8 @@ func (j *job) needed(fields []field, targets []connector.Column) (needed []conne
 			continue
 		}
 		switch {
+		case i >= 0 && !isMark && !mentions(expressions, c.Name) && j.keepsDigits(c, targets, i):
+			c.Type, j.numerals = types.Of(types.NVarChar), append(j.numerals, c.Name)
 		case j.source.file == nil, j.spec.FromOptions.Types[c.Name] != "":
 		case i >= 0 && targets != nil && !targets[i].Type.Kind.IsText() && mentions(j.spec.Where, c.Name):
 			// The filter may be there to hold back the very values that the table would refuse.
@@ -189,6 +193,18 @@ func (j *job) needed(fields []field, targets []connector.Column) (needed []conne
 		return slices.Clone(j.source.columns[:1])
 	}
 	return needed
+}
+
+// keepsDigits reports whether a column's numbers can travel as text, between two ends that both fix no scale.
+// That keeps the zero of 1.50, and any number of digits.
+func (j *job) keepsDigits(c connector.Column, targets []connector.Column, i int) bool {
+	switch fromFile := j.source.file != nil && j.spec.FromOptions.Types[c.Name] == ""; {
+	case targets != nil:
+		return targets[i].AnyScale && (c.AnyScale || fromFile)
+	case j.destination == postgres:
+		return c.AnyScale
+	}
+	return c.AnyScale && j.digitsKept
 }
 
 // mentions reports whether T-SQL text may refer to a column. A name with a quote in it may be spelled otherwise.

@@ -158,26 +158,33 @@ func (s *source) describe(ctx context.Context, columns []connector.Column) error
 // open starts to read some of the source's columns. The source need not leave out rows below the watermark.
 func (j *job) open(ctx context.Context, columns []types.Column) (numbered, error) {
 	s := j.source
-	var rows connector.Rows
+	rows := &counting{}
 	var err error
 	switch scanner, isScanner := s.server.(connector.Scanner); {
 	case s.file != nil:
-		request := format.Request{Columns: columns}
+		request := format.Request{Columns: columns, Numerals: j.numerals}
 		if j.rejects != nil {
 			request.Reject = j.rejects.addUnread
 		}
 		return s.file.Read(ctx, request)
 	case s.result != nil:
-		rows = s.result
+		rows.Rows = s.result
 	case isScanner:
-		rows, err = scanner.Scan(ctx, s.table, columns)
+		rows.Rows, err = scanner.Scan(ctx, s.table, columns)
 	default:
-		rows, err = s.server.Query(ctx, j.selection(columns))
+		query := j.selection(columns)
+		if j.rejects != nil {
+			query.Reject = func(bad *connector.ValueError) error {
+				rows.rejected = append(rows.rejected, bad.Row)
+				return j.rejects.addUnreadable(columns, bad)
+			}
+		}
+		rows.Rows, err = s.server.Query(ctx, query)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &counting{Rows: rows}, nil
+	return rows, nil
 }
 
 func (j *job) selection(columns []types.Column) connector.Statement {
@@ -198,7 +205,7 @@ func (j *job) selection(columns []types.Column) connector.Statement {
 	if condition != "" {
 		query.SQL, query.Args = query.SQL+" WHERE "+condition, append(slices.Clip(query.Args), j.mark.from)
 	}
-	query.Columns, query.Label = columns, j.Session.Label
+	query.Columns, query.Numerals, query.Label = columns, len(j.numerals) > 0, j.Session.Label
 	return query
 }
 
@@ -214,13 +221,22 @@ func (s *source) close() {
 // counting numbers rows from 1.
 type counting struct {
 	connector.Rows
-	before, read int64
+	last  int64
+	lines []int64
+	// rejected holds the numbers of the rows that the batch being read leaves out.
+	rejected []int64
 }
 
 func (c *counting) Read(b *types.Batch) error {
 	err := c.Rows.Read(b)
-	c.before, c.read = c.read, c.read+int64(b.Rows)
+	for c.lines = c.lines[:0]; len(c.lines) < b.Rows; {
+		if c.last++; len(c.rejected) > 0 && c.rejected[0] == c.last {
+			c.rejected = c.rejected[1:]
+		} else {
+			c.lines = append(c.lines, c.last)
+		}
+	}
 	return err
 }
 
-func (c *counting) Line(i int) int64 { return c.before + int64(i) + 1 }
+func (c *counting) Line(i int) int64 { return c.lines[i] }

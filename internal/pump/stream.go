@@ -3,6 +3,7 @@ package pump
 import (
 	"context"
 	"io"
+	"sort"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/types"
@@ -21,6 +22,8 @@ type stream struct {
 	// lines are the places in the source of the rows last read, and before counts the rows before those.
 	lines  []int64
 	before int64
+	// jumps say where the earlier rows were, for a server that names a row long after it was sent.
+	jumps []jump
 	// err is what Read has returned at the end, if that was not io.EOF.
 	err error
 }
@@ -88,9 +91,36 @@ func (s *stream) Read(b *types.Batch) error {
 	}
 	*b, *s.next.Batch = *s.next.Batch, *b
 	s.lines, s.next.lines = s.next.lines, s.lines
+	s.noteJumps()
 	s.spare <- s.next
 	s.next = nil
 	return nil
+}
+
+// A jump is a row, counted from 1, whose place is ahead of that number by another distance than the row before.
+type jump struct{ row, ahead int64 }
+
+// maxJumps bounds their memory. The places of later rows are forgotten.
+const maxJumps = 100_000
+
+func (s *stream) noteJumps() {
+	for i, line := range s.lines {
+		if row, n := s.before+int64(i)+1, len(s.jumps); n == 0 || n < maxJumps && s.jumps[n-1].ahead != line-row {
+			s.jumps = append(s.jumps, jump{row, line - row})
+		}
+	}
+}
+
+// place returns where in the source a row that has been read was, or 0 if that is not known.
+func (s *stream) place(row int64) int64 {
+	if row > s.before && row <= s.count() {
+		return s.lines[row-s.before-1]
+	}
+	after := sort.Search(len(s.jumps), func(i int) bool { return s.jumps[i].row > row })
+	if after == 0 || after == maxJumps || row > s.count() {
+		return 0
+	}
+	return row + s.jumps[after-1].ahead
 }
 
 // count is the number of rows that have been read.

@@ -85,6 +85,6 @@ func TestAFilterHoldsBackWhatTheTableWouldRefuse(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	db := r.link("db", "sqlite", "CREATE TABLE t (id int, price text)")
-	r.wantCounts(r.copy(spec{From: r.file("in.csv", "id,price\n1,1.5\n2,1.10\nTotal,2.6\n"), To: "db:t", Where: "id <> 'total'"}), 3, 2, 0, 1)
+	r.wantCounts(r.copy(spec{From: r.file("in.csv", "id,price\n1,1.5\n2,1.10\nOther,2.6\n"), To: "db:t", Where: "id <> 'other'"}), 3, 2, 0, 1)
 	db.want("SELECT * FROM t ORDER BY id", "1,1.5;2,1.10")
 }

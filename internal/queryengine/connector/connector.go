@@ -56,6 +56,10 @@ type Statement struct {
 	// any numeric type that holds it exactly, and is otherwise an error that names row and column.
 	// A result of another shape, such as text where a number is wanted, is an error that wraps ErrChanged.
 	Columns []types.Column
+	// Numerals lets Columns ask for a decimal of any scale as text, which has all of its own digits.
+	Numerals bool
+	// Reject, if set, is given each row with a value that cannot be read. The query goes on unless it returns an error.
+	Reject func(*ValueError) error
 	// Label marks the connection. A transaction ignores it.
 	Label Label
 }

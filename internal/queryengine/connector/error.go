@@ -18,6 +18,8 @@ type Error struct {
 	// State and Procedure are SQL Server's.
 	State     int
 	Procedure string
+	// Row is the place, from 1, of the row that a bulk load failed on, or 0 if the server does not tell.
+	Row int64
 	// Cause may be ErrChanged or ErrConnectionLost.
 	Cause error
 }
@@ -81,6 +83,8 @@ type ValueError struct {
 	// Row counts from 1.
 	Row    int64
 	Column string
+	// Texts holds the whole row as text, if it was a query that could not read it.
+	Texts []types.Value
 	// Err wraps types.ErrRange, types.ErrInexact or types.ErrSyntax where one applies.
 	Err error
 }

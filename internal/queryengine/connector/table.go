@@ -30,6 +30,8 @@ type Column struct {
 	types.Column
 	// NativeType is the source's name for the type, in lower case and without arguments: int4, citext, enum.
 	NativeType string
+	// NativeDeclaration is the type with its arguments, where NativeType and Type leave out some that limit its values.
+	NativeDeclaration string
 	// NativeLength is the most characters, or bytes, that the source takes, where Type says only max. Zero is no limit.
 	NativeLength int
 	// NativeCollation is the source's name for the collation, where it tells.

@@ -26,7 +26,7 @@ func (e *encoder) keep(ctx context.Context, path string, mode Mode) (io.Closer, 
 		return nil, errors.New("rows cannot be appended to a Parquet file: replace it, or write another")
 	}
 	o := e.options
-	o.Names = nil
+	o.Names, o.Units, o.Footer = nil, keep, keep
 	old, err := Open(ctx, path, o)
 	switch absent := errors.Is(err, ErrEmpty) || errors.Is(err, connector.ErrNotFound); {
 	case e.format == Excel && (absent || err == nil && mode == Replace):

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -44,6 +45,8 @@ type encoder struct {
 	// before is text that the file starts with, in place of a header.
 	before io.Reader
 	target excel.Target
+	// readBack says that the file has to give the same rows when it is read.
+	readBack bool
 }
 
 func newEncoder(name string, columns []types.Column, o Options) (e *encoder, err error) {
@@ -93,7 +96,7 @@ func (e *encoder) encode(ctx context.Context, w io.Writer, rows connector.Rows) 
 	}
 	err = connector.EachBatch(rows, func(b *types.Batch) error {
 		b = e.arrange(b)
-		err := cmp.Or(ctx.Err(), e.checkCharset(b))
+		err := cmp.Or(ctx.Err(), e.checkCharset(b), e.checkEmptyRows(b))
 		if err == nil {
 			err = writer.Write(b)
 		}
@@ -168,6 +171,29 @@ func (e *encoder) arrange(b *types.Batch) *types.Batch {
 		}
 	}
 	return arranged
+}
+
+var errEmptyRow = errors.New("the row is empty in every column, and would be lost when the file is read: " +
+	"set the option empty_rows to keep, for writing and for reading, or in text set the option null")
+
+// checkEmptyRows finds a row that could not be told from a blank line.
+func (e *encoder) checkEmptyRows(b *types.Batch) error {
+	o := e.options
+	if !e.readBack || e.format == JSONL || e.format == Parquet || o.keepsEmptyRows(e.format, len(b.Vectors)) {
+		return nil
+	}
+	for row := range b.Rows {
+		shows := func(v types.Vector) bool {
+			if v.Nulls[row] {
+				return o.Null != "" && e.format != Excel
+			}
+			return e.format != Fixed || !v.Type.Kind.IsText() || len(bytes.TrimSpace(v.Bytes(row))) > 0
+		}
+		if (e.format == Fixed || b.Vectors[0].Nulls[row]) && !slices.ContainsFunc(b.Vectors, shows) {
+			return &cell.Refusal{Row: row, Err: errEmptyRow}
+		}
+	}
+	return nil
 }
 
 // checkCharset finds a text that the character set cannot hold, while its place is still known.

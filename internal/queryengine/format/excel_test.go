@@ -45,6 +45,10 @@ func TestWorkbooksAreReadAsTheyShow(t *testing.T) {
 		{"", row(`t="e"><v>#DIV/0!</v>`, `t="inlineStr"><is><t>12</t></is>`), "", "", "a text|b text / #DIV/0!|12"},
 		{"", row(`><v>1</v>`, `><v>2</v>`) + row(`><v>3</v>`, `><v>4</v>`), "sheet=data$C2:C3", "", "b bigint / 2"},
 		{"", row(`><f>1+1</f>`, `>`), "", "", "error: has no result"},
+		{"", row(`><v>1</v>`, `><v>2</v>`) + row(`>`, `><f>SUM(C3:C3)</f><v>2</v>`), "", "", "error: line 4: the row looks like totals"},
+		{"", row(`><v>1</v>`, `><v>2</v>`) + row(`>`, `><f>SUBTOTAL(109,Sales[b])</f><v>2</v>`), "footer=skip", "", "a bigint|b bigint / 1|2"},
+		{"", row(`><v>1</v>`, `><v>1</v>`) + row(`><v>2</v>`, `><f>SUM(B$3:B4)</f><v>3</v>`), "", "", "a bigint|b bigint / 1|1 / 2|3"},
+		{"", row(`><v>1</v>`, `>`) + row(`t="str"><v>1.200</v>`, `>`), "", "", "a text|b text / 1|NULL / 1.200|NULL"},
 		{"", `<row><c>`, "", "", "error: damaged"},
 		{"", "", "sheet=Other", "", "error: the workbook has Data"},
 	} {

@@ -36,6 +36,10 @@ type File struct {
 	mutex  sync.Mutex
 	survey *cell.Survey
 	rows   int64
+
+	footMutex sync.Mutex
+	// foot is the footer's first line: 0 until it is looked for, and -1 if there is none.
+	foot int64
 }
 
 // Open reads no more of a file than it takes to find its columns.
@@ -142,10 +146,12 @@ func (f *File) style() cell.Style {
 
 func (f *File) custom() cell.Custom {
 	switch delimiter := f.dialect.Delimiter; {
-	case delimiter == ";":
+	case delimiter == ";", f.book != nil:
 		return cell.EitherMark
 	case f.format == Fixed, delimiter != "" && delimiter != ",":
 		return cell.PointLikely
+	case f.commaSeen:
+		return cell.PointDoubted
 	}
 	return cell.PointOnly
 }

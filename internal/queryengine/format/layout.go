@@ -29,6 +29,11 @@ type layout struct {
 	// skipped counts the lines that are not even scanned, and firstLine is the first that may be a row.
 	skipped, headerLine, firstLine int64
 	keepEmpty                      bool
+	// titles counts the rows that were found above the header, and unitsLine is that of units below it, or 0.
+	titles    int
+	unitsLine int64
+	// commaSeen says that one of the first rows has a number with a decimal comma.
+	commaSeen bool
 }
 
 // The layout is found from the file's start: so many rows, and so many bytes for its delimiter.
@@ -161,7 +166,8 @@ func (f *File) findHeader(ctx context.Context) error {
 		return err
 	}
 	if f.options.header() && f.options.SkipRows == nil {
-		head = head[titleRows(head):]
+		f.titles = titleRows(head)
+		head = head[f.titles:]
 	}
 	first := head[0]
 	f.headerLine, f.firstLine, f.width = first.Line, f.skipped+1, len(first.Cells)
@@ -171,6 +177,10 @@ func (f *File) findHeader(ctx context.Context) error {
 		}
 	}
 	f.widen(head)
+	if len(head) > 0 && (f.options.Units == skip || f.options.header() && f.options.Null == "" && isUnits(head)) {
+		f.unitsLine = head[0].Line
+	}
+	f.commaSeen = slices.ContainsFunc(head, func(r cell.Record) bool { return slices.ContainsFunc(r.Cells, cell.HasDecimalComma) })
 	for i := range f.width {
 		var name string
 		if i < len(first.Cells) && f.options.header() {
@@ -186,7 +196,7 @@ func (f *File) findHeader(ctx context.Context) error {
 			f.names, f.places = append(f.names, name), append(f.places, i)
 		}
 	}
-	f.keepEmpty = f.options.EmptyRows == "keep" || f.options.EmptyRows == "" && f.width == 1 && f.book == nil && f.options.Null == ""
+	f.keepEmpty = f.options.keepsEmptyRows(f.format, f.width)
 	return nil
 }
 

@@ -33,6 +33,10 @@ type Options struct {
 	SkipRows *int `json:"skip_rows,omitempty"`
 	// EmptyRows is skip or keep. A kept one is a row of NULLs. They are skipped, except in text with one column.
 	EmptyRows string `json:"empty_rows,omitempty"`
+	// Units and Footer are skip or keep, for a row of units below the header, and for totals and notes at the foot.
+	// By default such a row is a bad one.
+	Units  string `json:"units,omitempty"`
+	Footer string `json:"footer,omitempty"`
 	// Encoding is the character set of text without a byte-order mark. The default is UTF-8.
 	Encoding string `json:"encoding,omitempty"`
 	// Decimal is the decimal mark: a point or a comma.
@@ -67,7 +71,7 @@ var (
 		".csv": CSV, ".txt": CSV, ".dat": CSV, ".psv": CSV, ".tsv": TSV, ".tab": TSV,
 		".jsonl": JSONL, ".ndjson": JSONL, ".xlsx": Excel, ".xlsm": Excel, ".parquet": Parquet,
 	}
-	optionNames = []string{"format", "delimiter", "quote", "newline", "header", "skip_rows", "empty_rows", "encoding",
+	optionNames = []string{"format", "delimiter", "quote", "newline", "header", "skip_rows", "empty_rows", "units", "footer", "encoding",
 		"decimal", "date_format", "null", "sheet", "widths", "names", "types"}
 )
 
@@ -113,8 +117,8 @@ func (o Options) Check() error {
 		return errors.New("the option delimiter cannot hold a line break or the quote")
 	case !slices.Contains([]string{"", "lf", "crlf"}, o.Newline):
 		return errors.New("the option newline must be lf or crlf")
-	case !slices.Contains([]string{"", "skip", "keep"}, o.EmptyRows):
-		return errors.New("the option empty_rows must be skip or keep")
+	case slices.ContainsFunc([]string{o.EmptyRows, o.Units, o.Footer}, func(v string) bool { return v != "" && v != skip && v != keep }):
+		return errors.New("each of the options empty_rows, units and footer must be skip or keep")
 	case o.SkipRows != nil && *o.SkipRows < 0:
 		return errors.New("the option skip_rows cannot be negative")
 	case !slices.Contains([]string{"", ".", ","}, o.Decimal):
@@ -136,6 +140,11 @@ func (o Options) Check() error {
 }
 
 func (o Options) header() bool { return o.Header == nil || *o.Header }
+
+// keepsEmptyRows reports whether an empty row, in a table of so many columns, is read as NULLs.
+func (o Options) keepsEmptyRows(format string, columns int) bool {
+	return o.EmptyRows == keep || o.EmptyRows == "" && columns == 1 && format != Excel && o.Null == ""
+}
 
 func (o Options) delimiter() string {
 	words := map[string]string{"tab": "\t", `\t`: "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}

@@ -21,6 +21,12 @@ type pass struct {
 	// meter is nil unless the file is text.
 	meter   *meter
 	records int
+	// line is that of the record last read. rows counts those before it that are not empty, and afterGap says that one was.
+	line, rows      int64
+	empty, afterGap bool
+	// foot is the file's, once the pass has needed it.
+	foot       int64
+	passedOver int64
 }
 
 // start begins a pass. Only Parquet can leave out the columns that are not wanted.
@@ -71,25 +77,65 @@ func (f *File) textAfter(p *pass, lines int64) (text io.Reader, err error) {
 	return buffered, nil
 }
 
+// advance reads the next record below the header.
+func (f *File) advance(p *pass, r *cell.Record) (empty bool, err error) {
+	for {
+		if p.records++; p.records%1024 == 1 && p.ctx.Err() != nil {
+			return false, p.ctx.Err()
+		}
+		if err := p.Scan(r); err != nil || !f.grid() {
+			return false, err
+		}
+		if r.Line >= f.firstLine {
+			break
+		}
+	}
+	if p.line > 0 && !p.empty {
+		p.rows++
+	}
+	p.afterGap = p.empty || f.book != nil && r.Line > p.line+1
+	p.line, p.empty = r.Line, r.Empty()
+	return p.empty, nil
+}
+
 // next reads the table's next row, and sets its Fault if it does not have the table's shape.
 func (f *File) next(p *pass, r *cell.Record) error {
 	for {
-		if p.records++; p.records%1024 == 1 && p.ctx.Err() != nil {
-			return p.ctx.Err()
-		}
-		if err := p.Scan(r); err != nil {
+		empty, err := f.advance(p, r)
+		if err != nil || !f.grid() || empty && f.keepEmpty {
 			return err
 		}
-		if !f.grid() {
-			return nil
+		option, fault := skip, error(nil)
+		if !empty {
+			if option, fault, err = f.margin(p, r); err != nil {
+				return err
+			}
 		}
-		if empty := r.Empty(); r.Line < f.firstLine || empty && !f.keepEmpty {
+		if option == skip {
+			p.passedOver++
 			continue
-		} else if !empty && r.Fault == nil {
+		}
+		if option == "" {
+			r.Fault = fault
+		} else if r.Fault == nil {
 			r.Fault = f.misfit(r)
 		}
 		return nil
 	}
+}
+
+// margin returns keep for a row of data. For units or a footer it returns their option, and the fault of leaving that out.
+func (f *File) margin(p *pass, r *cell.Record) (option string, fault, err error) {
+	if r.Line == f.unitsLine {
+		return f.options.Units, errUnits, nil
+	}
+	if f.options.Footer == keep || f.options.Footer == "" && !f.options.header() {
+		return keep, nil, nil
+	}
+	if found, err := f.inFooter(p, r); !found {
+		return keep, nil, err
+	}
+	return f.options.Footer, errFooter, nil
 }
 
 // grid reports whether the format is rows of cells, among which a header has to be found.

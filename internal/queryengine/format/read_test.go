@@ -126,6 +126,14 @@ func TestFilesAreReadAsTheirOptionsAndWantedTypesSay(t *testing.T) {
 		{"a.csv", "a,b,c\n1,x,y\n2,Smith, J,\n", "", "", "error: line 3: the row has 4 fields"},
 		{"a.csv", "a,b\n1,2\n3", "", "", "error: line 3: the row has 1 fields"},
 		{"a.csv", "a,b\n", "", "", "a text|b text"},
+		{"a.csv", "a,b\n\"1,5\",1.200\n", "", "b decimal(9,3)", "error: option decimal"},
+		{"a.csv", "a,b\n1.5,3\n2.5,\"1,200\"\n", "", "", "a decimal(18,1)|b bigint / 1.5|3 / 2.5|1200"},
+		{"a.csv", "a\n0.1\n1.000000000000000056e-01\n", "", "a float", "a float / 0.1 / 0.1"},
+		{"a.csv", "a\n9007199254740993\n", "", "a float", "error: more precise"},
+		{"a.csv", "a\n16777217\n", "", "a real", "error: more precise"},
+		{"a.csv", "a\n1e-50\n", "", "a real", "error: more precise"},
+		{"a.csv", "a\n3/4/27\n", "", "a date", "error: two digits"},
+		{"a.csv", ",p,q\nx,n/a,n/a\ny,1,2\n", "", "", "column1 text|p text|q text / x|n/a|n/a / y|1|2"},
 		{"a.csv", "", "", "", "error: the file is empty"},
 		{"a.csv", strings.Repeat(",", 20000) + "\n", "", "", "error: limit of 16384 columns"},
 		{"a.csv.gz", zipped(t, clean)[:60], "", "", "error: cut short"},
@@ -140,6 +148,27 @@ func TestFilesAreReadAsTheirOptionsAndWantedTypesSay(t *testing.T) {
 		{"a.jsonl", "{\"a\":1}{\"a\":2}", "", "", "error: more follows"},
 	} {
 		want(t, show(t, save(t, c.name, c.content), options(t, c.options), Request{Columns: declare(t, c.columns)}), c.expected)
+	}
+}
+
+func TestUnitsAndFootersAreNeverTakenForDataUnasked(t *testing.T) {
+	const header, rows, table = "who,kg,n\n", "a,1,5\nb,2,6\n", "who text|kg bigint|n bigint / a|1|5 / b|2|6"
+	for _, c := range []struct{ content, options, expected string }{
+		{header + rows + "Total,3,11\n", "", "error: line 4: the row looks like totals"},
+		{header + rows + "\nGrand total:,3,\n,,\nSource: ERP\n", "", "error: line 5: the row looks like totals"},
+		{header + rows + "\nGrand total:,3,\n,,\nSource: ERP\n", "footer=skip", table},
+		{header + rows + "\n(2 rows affected)\n", "footer=skip", table},
+		{header + rows, "footer=skip", table},
+		{header + rows + "Total,3,11\n", "footer=keep", table + " / Total|3|11"},
+		{header + rows + "Total,3,11\nc,4,7\n", "", table + " / Total|3|11 / c|4|7"},
+		{header + rows + "Total Oil,3,11\n", "", table + " / Total Oil|3|11"},
+		{header + rows + "c,,\n", "footer=skip", table + " / c|NULL|NULL"},
+		{header + ",kg,pieces\n" + rows, "", "error: line 2: the row looks like units"},
+		{header + ",kg,pieces\n" + rows, "units=skip", table},
+		{header + ",kg,\n" + rows, "units=keep", "who text|kg text|n bigint / NULL|kg|NULL / a|1|5 / b|2|6"},
+		{header + "c,n/a,\n" + rows, "", "who text|kg text|n bigint / c|n/a|NULL / a|1|5 / b|2|6"},
+	} {
+		want(t, show(t, save(t, "a.csv", c.content), options(t, c.options), Request{}), c.expected)
 	}
 }
 

@@ -20,6 +20,8 @@ type Request struct {
 	// Columns are the ones wanted, in any order, matched by name. A value that its type cannot hold exactly,
 	// in length too, or a NULL where that is not allowed, makes its row bad. Nil means what Describe gives.
 	Columns []types.Column
+	// Numerals names those of the text columns that must hold numbers. They get each one's own digits, written plainly.
+	Numerals []string
 	// Reject is given each bad row, and the read goes on unless it returns an error. If it is nil, a bad row ends the read.
 	Reject func(*BadRow) error
 }
@@ -78,7 +80,8 @@ func (f *File) Read(ctx context.Context, request Request) (_ *Rows, err error) {
 			return nil, f.blame(fmt.Errorf("%w; the file has %s", err, types.Excerpt(strings.Join(f.names, ", "))))
 		}
 		r.places = append(r.places, f.places[column])
-		r.parsers = append(r.parsers, cell.Parser{Column: c, Given: f.style(), Custom: f.custom(), Learn: r.learner(ctx, column)})
+		r.parsers = append(r.parsers, cell.Parser{Column: c, Given: f.style(), Custom: f.custom(), Learn: r.learner(ctx, column),
+			Numerals: slices.Contains(request.Numerals, c.Name)})
 	}
 	wanted := r.places
 	if r.request = request; request.Reject != nil && f.typed != nil {
@@ -141,7 +144,7 @@ func (r *Rows) add(b *types.Batch) (size int) {
 		c := r.file.cell(&r.record, place)
 		if err := r.parsers[i].Append(&b.Vectors[i], c); err != nil {
 			for j := range i {
-				dropLast(&b.Vectors[j])
+				b.Vectors[j].Truncate(b.Rows)
 			}
 			r.reject(r.parsers[i].Column.Name, err)
 			return 0
@@ -171,17 +174,11 @@ func (r *Rows) reject(column string, cause error) {
 	}
 }
 
-func dropLast(v *types.Vector) {
-	n := v.Len() - 1
-	v.Nulls, v.Ints, v.Offsets = v.Nulls[:n], v.Ints[:min(n, len(v.Ints))], v.Offsets[:min(n, len(v.Offsets))]
-	v.Floats, v.Decimals = v.Floats[:min(n, len(v.Floats))], v.Decimals[:min(n, len(v.Decimals))]
-	if len(v.Ends) > n {
-		v.Data, v.Ends = v.Data[:len(v.Data)-len(v.Bytes(n))], v.Ends[:n]
-	}
-}
-
 // Line returns the line of row i of the batch last read.
 func (r *Rows) Line(i int) int64 { return r.lines[i] }
+
+// PassedOver counts the titles and the empty or skipped rows that have been left out so far.
+func (r *Rows) PassedOver() int64 { return int64(r.file.titles) + r.pass.passedOver }
 
 // Progress returns the part of the file that has been read, from 0 to 1, or 0 if that is not known.
 // Any goroutine may call it.

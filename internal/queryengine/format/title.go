@@ -19,7 +19,8 @@ func titleRows(rows []cell.Record) int {
 		usual = max(usual, counts[len(rows)-1])
 	}
 	at := slices.IndexFunc(counts, func(n int) bool { return n >= usual })
-	if at <= 0 {
+	// A header often leaves out the name of a first column that labels the rows.
+	if corner := rows[0].Cells; at <= 0 || counts[0] > 1 && counts[0] == usual-1 && len(corner) == usual && corner[0].Blank() {
 		return 0
 	}
 	header := filled(rows[at])

@@ -38,6 +38,7 @@ func write(ctx context.Context, path string, rows connector.Rows, o Options, mod
 	if err != nil {
 		return 0, err
 	}
+	e.readBack = true
 	fill := func(file *os.File) (err error) {
 		count, err = e.encode(ctx, file, rows)
 		return err

@@ -71,6 +71,23 @@ func TestEveryTypeSurvivesEveryFormat(t *testing.T) {
 	}
 }
 
+func TestARowOfNullsSurvivesOrIsRefused(t *testing.T) {
+	columns := declare(t, "a int; b int")
+	rows := [][]types.Value{{types.NewInt(types.Int, 1), {}}, {{}, {}}}
+	for file, refused := range map[string]bool{
+		"a.csv": true, "a.xlsx": true, "a.txt?widths=3,3": true, "a.jsonl": false, "a.parquet": false,
+		`a.csv?null=\N`: false, "a.csv?empty_rows=keep": false, "a.xlsx?empty_rows=keep": false,
+	} {
+		name, query, _ := strings.Cut(file, "?")
+		path, o := filepath.Join(t.TempDir(), name), options(t, query)
+		if _, err := Write(t.Context(), path, connector.RowsOf(columns, rows...), o, Create); refused {
+			want(t, fmt.Sprint("error: ", err), `error: row 2, column "a": the row is empty`)
+		} else {
+			want(t, show(t, path, o, Request{Columns: columns}), "a int|b int / 1|NULL / NULL|NULL")
+		}
+	}
+}
+
 func TestAnyTextSurvivesCSV(t *testing.T) {
 	text := rapid.StringOfN(rapid.RuneFrom([]rune("a1,;\t|\" \r\n\\.\u00a0")), 0, 5, -1)
 	rapid.Check(t, func(r *rapid.T) {

@@ -108,6 +108,15 @@ func (v *Vector) Reset() {
 	v.Decimals, v.Data, v.Ends = v.Decimals[:0], v.Data[:0], v.Ends[:0]
 }
 
+// Truncate keeps the first n rows.
+func (v *Vector) Truncate(n int) {
+	v.Nulls, v.Ints, v.Offsets = v.Nulls[:n], v.Ints[:min(n, len(v.Ints))], v.Offsets[:min(n, len(v.Offsets))]
+	v.Floats, v.Decimals = v.Floats[:min(n, len(v.Floats))], v.Decimals[:min(n, len(v.Decimals))]
+	for last := len(v.Ends) - 1; last >= n; last-- {
+		v.Data, v.Ends = v.Data[:len(v.Data)-len(v.Bytes(last))], v.Ends[:last]
+	}
+}
+
 // AppendNull adds a NULL.
 func (v *Vector) AppendNull() { v.Append(Value{}) }
 

@@ -194,3 +194,11 @@ type Column struct {
 	Type     Type
 	Nullable bool
 }
+
+// WideScale is the scale given to a source's decimal whose own is not fixed, or does not fit 38 digits.
+const WideScale = 20
+
+// IsWide reports whether t is such a decimal. The zeros that end its values were never the source's.
+func (t Type) IsWide() bool {
+	return t.Kind == Decimal && t.Precision == MaxPrecision && t.Scale == WideScale
+}

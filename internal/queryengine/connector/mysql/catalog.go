@@ -20,7 +20,7 @@ const (
 		LEFT JOIN information_schema.engines e ON e.engine = t.engine` + ofTable
 
 	listColumns = `SELECT table_name, column_name, data_type, column_type LIKE '%unsigned%', character_maximum_length, numeric_precision,
-		COALESCE(numeric_scale, datetime_precision), collation_name, is_nullable = 'YES', column_default <> 'NULL', extra
+		COALESCE(numeric_scale, datetime_precision), collation_name, is_nullable = 'YES', column_default <> 'NULL', extra, column_type
 		FROM information_schema.columns` + ofTable + ` ORDER BY ordinal_position`
 
 	// A key on the first characters of a column makes the whole column unique too.
@@ -118,6 +118,7 @@ func tableColumn(row []string) connector.Column {
 		name: strings.ToLower(row[2]), unsigned: session.Flag(row[3]), collation: row[7],
 		length: session.Number(row[4]), precision: session.Number(row[5]), scale: session.Number(row[6]),
 	}.column(row[1])
+	c.NativeDeclaration = row[11]
 	extra := strings.ToLower(row[10])
 	c.Nullable, c.Identity = session.Flag(row[8]), strings.Contains(extra, "auto_increment")
 	c.HasDefault, c.Computed = session.Flag(row[9]) || c.Identity, strings.Contains(extra, " generated")

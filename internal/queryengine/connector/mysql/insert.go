@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -21,6 +23,14 @@ func (c *conn) Insert(ctx context.Context, table *connector.Table, columns []con
 	if err := c.checkUnchanged(columns, "SELECT "+list[1:len(list)-1]+" FROM "+name+" LIMIT 0"); err != nil {
 		return 0, err
 	}
+	if checks := valueChecks(columns); checks != nil {
+		rows = session.Checked(rows, func(i int, v *types.Vector, row int) error {
+			if checks[i] == nil || checks[i](v.Value(row)) {
+				return nil
+			}
+			return fmt.Errorf("cannot write %q as %s: %w", types.Excerpt(v.Value(row).String()), types.Excerpt(columns[i].NativeDeclaration), types.ErrInexact)
+		})
+	}
 	// LOAD DATA LOCAL goes on after a bad row, so it needs a rollback to be safe.
 	if !c.localInfile || table.View || table.NoRollback || leavesRequiredColumn(table, columns) {
 		return session.InsertValues(ctx, c, "INSERT INTO "+name+" "+list, rows)
@@ -34,6 +44,43 @@ func (c *conn) Insert(ctx context.Context, table *connector.Table, columns []con
 		return 0, err
 	}
 	return count, nil
+}
+
+var (
+	fixedFloat = regexp.MustCompile(`^(?:float|double)\(\d+,(\d+)\)`)
+	digitsOnly = regexp.MustCompile(`^\s*\+?\d+\s*$`)
+	atRow      = regexp.MustCompile(`at row (\d+)$`)
+)
+
+// valueChecks returns, by column, whether a value is stored as it is. The server changes the others without even a warning.
+func valueChecks(columns []connector.Column) (checks []func(types.Value) bool) {
+	for i, c := range columns {
+		var check func(types.Value) bool
+		switch match := fixedFloat.FindStringSubmatch(c.NativeDeclaration); {
+		case match != nil:
+			check = func(v types.Value) bool {
+				bits := 64
+				if v.Kind() == types.Real {
+					bits = 32
+				}
+				_, fraction, _ := strings.Cut(strconv.FormatFloat(v.Float(), 'f', -1, bits), ".")
+				return len(fraction) <= session.Number(match[1])
+			}
+		case c.NativeType == "year": // which would make 2027 of 27
+			check = func(v types.Value) bool { return v.Int() == 0 || v.Int() > 99 }
+		case c.NativeType == "enum", c.NativeType == "set": // where a number would choose among the members
+			check = func(v types.Value) bool {
+				return !digitsOnly.MatchString(v.Str()) || strings.Contains(c.NativeDeclaration, "'"+v.Str()+"'")
+			}
+		default:
+			continue
+		}
+		if checks == nil {
+			checks = make([]func(types.Value) bool, len(columns))
+		}
+		checks[i] = check
+	}
+	return checks
 }
 
 // leavesRequiredColumn spots an insert that must fail. LOAD DATA would make up a value without a warning.
@@ -80,7 +127,7 @@ func (c *conn) load(table string, columns []connector.Column, rows connector.Row
 	}
 	for _, w := range warnings {
 		if number := session.Number(w[1]); number != errUnsafeForBinlog {
-			return 0, serverError(number, "", w[2])
+			return 0, session.WithRow(serverError(number, "", w[2]), atRow)
 		}
 	}
 	if text.Err == nil && count != text.Count {
@@ -97,7 +144,7 @@ func loadFields(columns []connector.Column) string {
 		switch fields[i] = name; {
 		case column.Type.Kind == types.VarBinary:
 			fields[i], sets = variable, append(sets, name+" = UNHEX("+variable+")")
-		case column.NativeType == "bit":
+		case column.NativeType == "bit", column.NativeType == "year": // as text, the year 0 is 2000
 			fields[i], sets = variable, append(sets, name+" = CAST("+variable+" AS UNSIGNED)")
 		}
 	}

@@ -36,7 +36,7 @@ const pendingRequests = `SELECT id, kind, login, DATABASE(), task, params, numbe
 
 // engineSettings make a value that does not fit an error, and let a join keep one source waiting while it reads another.
 const engineSettings = `SET sql_mode = 'STRICT_ALL_TABLES,ERROR_FOR_DIVISION_BY_ZERO,NO_AUTO_VALUE_ON_ZERO', autocommit = 1,
-	sql_notes = 1, sql_select_limit = 18446744073709551615, net_write_timeout = 86400, net_read_timeout = 86400`
+	sql_notes = 1, max_error_count = 64, sql_select_limit = 18446744073709551615, net_write_timeout = 86400, net_read_timeout = 86400`
 
 // Open checks the configuration, and returns a source that connects on first use.
 func Open(config connector.Config) (*Source, error) {

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -104,6 +105,15 @@ func decodeNumeric(v *types.Vector, raw []byte) error {
 		}
 	}
 	return v.AppendText(numericText(digits, exponent, sign == negative))
+}
+
+// decodeNumeral keeps the text of a numeric that is a number.
+func decodeNumeral(v *types.Vector, text []byte) error {
+	if bytes.ContainsAny(text, "NI") {
+		return fmt.Errorf("cannot read %s as a decimal: %w", text, types.ErrSyntax)
+	}
+	v.AppendBytes(text)
+	return nil
 }
 
 // shift multiplies n by a power of ten, if that is exact and easy.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
@@ -25,20 +26,35 @@ func (c *conn) Insert(ctx context.Context, table *connector.Table, columns []con
 	if err != nil {
 		return 0, err
 	}
-	into := name + " " + session.ColumnList(connector.Postgres, columns)
-	if len(answer) == 0 || !session.Flag(answer[0][0]) {
-		return session.InsertValues(ctx, c, "INSERT INTO "+into+" OVERRIDING SYSTEM VALUE", rows)
-	}
 	for i := range present {
 		present[i].AnyScale = present[i].AnyScale || columns[i].AnyScale
 	}
-	data := &session.Encoded{Rows: rows, Encode: binaryRows(present)}
+	into := name + " " + session.ColumnList(connector.Postgres, columns)
+	load := func(rows connector.Rows) (int64, error) {
+		if len(answer) == 0 || !session.Flag(answer[0][0]) {
+			return session.InsertValues(ctx, c, "INSERT INTO "+into+" OVERRIDING SYSTEM VALUE", rows)
+		}
+		return c.copyRows(into, present, rows)
+	}
+	tests, err := c.lossTests(ctx, name, columns)
+	if err != nil {
+		return 0, err
+	} else if len(tests) > 0 {
+		return c.loadTested(ctx, tests, rows, load)
+	}
+	return load(rows)
+}
+
+var copyLine = regexp.MustCompile(`(?m)COPY .*?, line (\d+)`)
+
+func (c *conn) copyRows(into string, columns []connector.Column, rows connector.Rows) (int64, error) {
+	data := &session.Encoded{Rows: rows, Encode: binaryRows(columns)}
 	format, input := "binary", io.MultiReader(strings.NewReader(binaryHeader), data, strings.NewReader(binaryTrailer))
 	if data.Encode == nil {
 		format, input, data.Encode = "text", data, session.TabText(`\\x`)
 	}
 	count, err := c.copyFrom("COPY "+into+" FROM STDIN (FORMAT "+format+")", input)
-	return count, cmp.Or(err, data.Err)
+	return count, cmp.Or(session.WithRow(err, copyLine), data.Err)
 }
 
 // checkUnchanged matters because values were checked against the columns as they were, and the server

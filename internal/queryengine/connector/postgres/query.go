@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/connector/internal/session"
@@ -22,6 +23,8 @@ type cursor struct {
 	columns  []types.Column
 	decoders []decoder
 	sizes    []int
+	oids     []uint32
+	numerals bool
 	ended    bool
 }
 
@@ -76,7 +79,7 @@ func (c *conn) Query(ctx context.Context, query connector.Statement) (session.Cu
 		return nil, err
 	}
 	// The server holds the row description back until it has rows to send with it, so Fill reads it.
-	return &cursor{conn: c, columns: columns}, nil
+	return &cursor{conn: c, columns: columns, numerals: query.Numerals}, nil
 }
 
 func (c *cursor) Columns() []types.Column { return c.columns }
@@ -122,9 +125,12 @@ func (c *cursor) chooseDecoders(fields []pgproto3.FieldDescription) error {
 	c.decoders, c.sizes = make([]decoder, len(fields)), make([]int, len(fields))
 	for i, field := range fields {
 		have, want := builtin[field.DataTypeOID], c.columns[i].Type.Kind
+		c.oids = append(c.oids, field.DataTypeOID)
 		// An expression, such as a bare NULL, may be text to the server whatever it is to us. A table's column may not.
 		computed := field.TableOID == 0
 		switch {
+		case want.IsText() && have.kind == types.Decimal && c.numerals:
+			c.decoders[i] = decodeNumeral
 		case want.IsText() && (computed || have.kind.IsText() || have.kind == types.Null), computed && have.kind.IsText():
 			c.decoders[i] = (*types.Vector).AppendText
 		case have.kind != types.Null && session.Readable(have.kind, want):
@@ -143,21 +149,36 @@ func (c *cursor) addRow(b *types.Batch, values [][]byte) error {
 		return err
 	}
 	for i, raw := range values {
-		var err error
-		switch {
-		case raw == nil:
-			b.Vectors[i].AppendNull()
-		case len(raw) < c.sizes[i]:
-			err = fmt.Errorf("the server sent only %d bytes: %w", len(raw), types.ErrSyntax)
-		default:
-			err = c.decoders[i](&b.Vectors[i], raw)
-		}
-		if err != nil {
-			return &connector.ValueError{Row: int64(b.Rows) + 1, Column: c.columns[i].Name, Err: err}
+		if err := c.add(i, &b.Vectors[i], raw); err != nil {
+			return session.Unreadable(b, c.columns[i].Name, err,
+				func(i int, v *types.Vector) error { return c.add(i, v, values[i]) },
+				func(i int) []byte { return c.spell(i, values[i]) })
 		}
 	}
 	b.EndRow()
 	return nil
+}
+
+func (c *cursor) add(i int, v *types.Vector, raw []byte) error {
+	switch {
+	case raw == nil:
+		v.AppendNull()
+		return nil
+	case len(raw) < c.sizes[i]:
+		return fmt.Errorf("the server sent only %d bytes: %w", len(raw), types.ErrSyntax)
+	}
+	return c.decoders[i](v, raw)
+}
+
+// spell writes a value that T-SQL cannot hold, such as NaN or infinity.
+func (c *cursor) spell(i int, raw []byte) []byte {
+	known := pgtype.NewMap()
+	if t, ok := known.TypeForOID(c.oids[i]); ok && !c.columns[i].Type.Kind.IsText() {
+		if value, err := t.Codec.DecodeDatabaseSQLValue(known, c.oids[i], pgtype.BinaryFormatCode, raw); err == nil {
+			return fmt.Append(nil, value)
+		}
+	}
+	return raw
 }
 
 func (c *cursor) Drain() error {

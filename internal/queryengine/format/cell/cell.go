@@ -33,6 +33,8 @@ const (
 type Record struct {
 	Line  int64
 	Cells []Cell
+	// Sums says that a formula in the row adds up the cells above it.
+	Sums bool
 	// Fault says why the row is bad, if the format can tell. The rows after it can still be read.
 	Fault error
 }

@@ -123,19 +123,25 @@ const DoubleDigits = 15
 
 func (n *numeral) significant() []byte { return bytes.Trim(n.digits, "0") }
 
-// fitsFloat reports whether a float gives the same digits back.
-func (n *numeral) fitsFloat() bool {
+// floatLimits are the digits that a float of so many bits always keeps, and the power of ten up to which it does.
+func floatLimits(bits int) (digits, power int) {
+	if bits == 32 {
+		return 6, 36
+	}
+	return DoubleDigits, 300
+}
+
+// fitsFloat reports whether a float of so many bits gives the same digits back.
+func (n *numeral) fitsFloat(bits int) bool {
 	digits := n.significant()
-	if len(digits) <= DoubleDigits && n.point > -300 && n.point < 300 || len(digits) == 0 {
+	whole, scale := n.size()
+	if kept, power := floatLimits(bits); len(digits) <= kept && max(whole, scale) < power || len(digits) == 0 {
 		return true
 	}
-	if len(digits) > DoubleDigits+2 {
-		return false
-	}
-	f, err := strconv.ParseFloat(string(n.appendPlain(nil)), 64)
+	f, err := strconv.ParseFloat(string(n.appendPlain(nil)), bits)
 	var back numeral
 	same := func(precision int) bool {
-		return back.read(strconv.AppendFloat(nil, f, 'e', precision, 64), '.') && bytes.Equal(back.significant(), digits)
+		return back.read(strconv.AppendFloat(nil, f, 'e', precision, bits), '.') && bytes.Equal(back.significant(), digits)
 	}
 	return err == nil && (same(-1) || same(len(digits)-1))
 }

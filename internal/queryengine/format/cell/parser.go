@@ -18,6 +18,8 @@ type Parser struct {
 	Column types.Column
 	Given  Style
 	Custom Custom
+	// Numerals says that a column of text takes only numbers, and keeps the digits that each has.
+	Numerals bool
 	// Learn surveys the whole file, and returns the column's style and the file's decimal mark.
 	// It is called only for a value that could be read in two ways.
 	Learn func() (Style, byte)
@@ -35,7 +37,7 @@ var errNull = errors.New("there is no value, and the column does not allow NULL"
 // Append adds c to v, or refuses it and adds nothing.
 func (p *Parser) Append(v *types.Vector, c Cell) error {
 	kind, text := v.Type.Kind, c.Text
-	if kind.IsText() && c.Kind != Null {
+	if kind.IsText() && c.Kind != Null && !p.Numerals {
 		return p.appendText(v, c)
 	}
 	if c.Kind == Bytes {
@@ -54,7 +56,7 @@ func (p *Parser) Append(v *types.Vector, c Cell) error {
 	switch {
 	case kind == types.Bit:
 		return appendBit(v, text)
-	case kind.IsNumeric():
+	case kind.IsNumeric(), p.Numerals:
 		return p.appendNumber(v, text, c.Kind)
 	case kind.IsTemporal():
 		if v.AppendText(text) == nil {
@@ -124,7 +126,8 @@ func (p *Parser) appendNumber(v *types.Vector, text []byte, kind Kind) error {
 		mark = '.'
 	}
 	plain := mark == '.' || mark == 0 && p.Custom == PointOnly || bytes.IndexByte(text, '.') < 0
-	if plain && (mark == '.' || bytes.IndexByte(text, ',') < 0) && v.AppendText(text) == nil {
+	asIs := !p.Numerals && (!v.Type.Kind.IsFloat() || isShort(text, v.Type.Kind))
+	if asIs && plain && (mark == '.' || bytes.IndexByte(text, ',') < 0) && v.AppendText(text) == nil {
 		return nil
 	}
 	if value, ok := boolean(text); ok && v.Type.Kind.IsInteger() {
@@ -135,14 +138,34 @@ func (p *Parser) appendNumber(v *types.Vector, text []byte, kind Kind) error {
 	if err != nil {
 		return refuse(v, text, err)
 	}
-	p.scratch = n.appendPlain(p.scratch[:0])
-	if err = v.AppendText(p.scratch); kind == Double && errors.Is(err, types.ErrInexact) {
+	if err = p.appendNumeral(v, n, text); kind == Double && errors.Is(err, types.ErrInexact) {
 		// What a spreadsheet holds as 0.30000000000000004 is 0.3 to those who use it.
 		f, _ := strconv.ParseFloat(string(text), 64)
 		n.read(strconv.AppendFloat(nil, f, 'e', DoubleDigits-1, 64), '.')
-		return v.AppendText(n.appendPlain(nil))
+		return p.appendNumeral(v, n, text)
 	}
 	return err
+}
+
+func floatBits(k types.Kind) int {
+	if k == types.Real {
+		return 32
+	}
+	return 64
+}
+
+// isShort reports whether a number has too few digits for a float to round it.
+func isShort(text []byte, k types.Kind) bool {
+	digits, _ := floatLimits(floatBits(k))
+	return len(text) <= digits && !bytes.ContainsAny(text, "eE")
+}
+
+func (p *Parser) appendNumeral(v *types.Vector, n *numeral, text []byte) error {
+	if k := v.Type.Kind; k.IsFloat() && !n.fitsFloat(floatBits(k)) {
+		return refuse(v, text, types.ErrInexact)
+	}
+	p.scratch = n.appendPlain(p.scratch[:0])
+	return v.AppendText(p.scratch)
 }
 
 func (p *Parser) number(text []byte, mark byte) (*numeral, error) {
@@ -150,7 +173,7 @@ func (p *Parser) number(text []byte, mark byte) (*numeral, error) {
 	withPoint, withComma := mark != ',' && point.read(text, '.'), mark != '.' && comma.read(text, ',')
 	if withPoint && withComma && point.marked != comma.marked {
 		style, fileMark := p.Learn()
-		if mark = cmp.Or(style.Mark, fileMark); mark == 0 && (comma.marked || p.Custom == EitherMark) {
+		if mark = cmp.Or(style.Mark, fileMark); mark == 0 && (comma.marked || p.Custom.doubtsPoint()) {
 			return nil, fmt.Errorf("%w, as its mark may set off decimals or thousands: set the option decimal", types.ErrSyntax)
 		}
 		withPoint = mark != ','
@@ -179,8 +202,8 @@ func (p *Parser) appendMoment(v *types.Vector, text []byte) error {
 			m, valid = other, true
 		}
 	}
-	switch {
-	case !valid && order == "":
+	switch other := (moment{shortYears: true}); {
+	case !valid && order == "" && (other.read(text, "dmy") || other.read(text, "mdy") || other.read(text, "ymd")):
 		return refuse(v, text, fmt.Errorf("%w (a year of two digits needs the option date_format)", types.ErrSyntax))
 	case !valid:
 		return refuse(v, text, types.ErrSyntax)

@@ -38,7 +38,9 @@ func (p Printer) Append(dst []byte, v *types.Vector, i int) []byte {
 	case kind.IsBinary():
 		return appendHex(dst, v.Bytes(i))
 	case kind.IsDecimal():
-		dst = v.Decimals[i].Append(dst, v.Type.Scale)
+		if dst = v.Decimals[i].Append(dst, v.Type.Scale); v.Type.IsWide() {
+			dst = bytes.TrimSuffix(bytes.TrimRight(dst, "0"), []byte("."))
+		}
 	default:
 		dst = v.Value(i).Append(dst)
 	}

@@ -19,10 +19,15 @@ type Custom uint8
 
 // The customs.
 const (
-	PointOnly   Custom = iota // commas separate the fields, or the format has numbers of its own
-	PointLikely               // 1.234 has a decimal point unless the file shows otherwise
-	EitherMark                // semicolons separate the fields, as they do where the mark is a comma
+	PointOnly    Custom = iota // commas separate the fields, or the format has numbers of its own
+	PointLikely                // 1.234 has a decimal point unless the file shows otherwise
+	EitherMark                 // semicolons separate the fields, as they do where the mark is a comma
+	PointDoubted               // commas separate the fields, and yet some look like numbers with a decimal comma
 )
+
+func (c Custom) doubtsPoint() bool { return c == EitherMark || c == PointDoubted }
+
+func (c Custom) allowsComma() bool { return c == EitherMark || c == PointLikely }
 
 // Survey infers the types of a file's columns from all their values. A column
 // gets a type only if every value has it exactly and in just one way. Otherwise it is text.
@@ -44,9 +49,9 @@ type tally struct {
 }
 
 type numberTally struct {
-	count           int64
-	whole, scale    int
-	grouped, marked bool
+	count, grouped int64
+	whole, scale   int
+	marked         bool
 	// proven says that some value has a fraction, and is no number under the other mark.
 	proven bool
 	// binary says that some value is a spreadsheet's float, and inexact that some value fits no float.
@@ -113,9 +118,11 @@ func (s *Survey) addNumber(t *tally, text []byte, kind Kind) bool {
 func (t *numberTally) add(n *numeral, kind Kind) {
 	whole, scale := n.size()
 	t.count, t.whole, t.scale = t.count+1, max(t.whole, whole), max(t.scale, scale)
-	t.grouped, t.marked = t.grouped || n.grouped, t.marked || n.marked && kind < Number
+	if t.marked = t.marked || n.marked && kind < Number; n.grouped {
+		t.grouped++
+	}
 	if len(n.digits) > DoubleDigits || whole+scale > DoubleDigits {
-		t.inexact = t.inexact || !n.fitsFloat()
+		t.inexact = t.inexact || !n.fitsFloat(64)
 		t.binary = t.binary || kind == Double && len(n.significant()) > DoubleDigits
 	}
 }
@@ -176,7 +183,7 @@ func (s *Survey) Mark() byte {
 			proven[i] = proven[i] || n.proven && n.count == s.columns[c].values
 		}
 	}
-	return provenMark(proven[0], proven[1] && s.custom != PointOnly)
+	return provenMark(proven[0], proven[1] && s.custom.allowsComma())
 }
 
 // Text is the type of a file's text.
@@ -212,9 +219,9 @@ func (s *Survey) numberType(t *tally, mark, fileMark byte) types.Type {
 	}
 	switch {
 	case n.count < t.values,
-		n.grouped && !sure, // 100,200 may be a list, and 10.100.100.200 an address
-		n.marked && mark == 0 && s.custom == EitherMark,
-		n.marked && mark == ',' && s.given.Mark == 0 && s.custom == PointOnly:
+		n.grouped > 0 && !sure && (mark == 0 || n.grouped == n.count), // 100,200 may be a list, and 10.100.100.200 an address
+		n.marked && mark == 0 && s.custom.doubtsPoint(),
+		n.marked && mark == ',' && s.given.Mark == 0 && !s.custom.allowsComma():
 		return Text
 	case n.scale == 0 && n.whole <= 18 && !n.binary:
 		return types.Of(types.BigInt)
@@ -253,6 +260,12 @@ func IsLabel(c Cell) bool {
 	s.Add(0, c)
 	t := &s.columns[0]
 	return t.values > 0 && t.booleans+t.numbers[0].count+t.numbers[1].count+t.dates[0].count+t.dates[1].count == 0
+}
+
+// HasDecimalComma reports whether a cell is a number only if its comma is the decimal mark.
+func HasDecimalComma(c Cell) bool {
+	var n numeral
+	return n.read(c.Text, ',') && n.marked && !n.read(c.Text, '.')
 }
 
 func boolean(text []byte) (value, ok bool) {

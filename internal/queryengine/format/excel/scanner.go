@@ -1,6 +1,7 @@
 package excel
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"errors"
@@ -90,7 +91,7 @@ func (s *Scanner) Scan(r *cell.Record) error {
 			case "row":
 				number, _ := strconv.ParseInt(attribute(element, "r"), 10, 64)
 				s.row, column, s.allowance.N = cmp.Or(number, s.row+1), 0, cell.MaxRowBytes
-				r.Line, r.Cells, r.Fault = s.row, r.Cells[:0], nil
+				r.Line, r.Cells, r.Fault, r.Sums = s.row, r.Cells[:0], nil, false
 			case "c":
 				column, err = s.readCell(element, column+1, r)
 			}
@@ -118,7 +119,8 @@ func (s *Scanner) readCell(element xml.StartElement, column int, r *cell.Record)
 		return column, err
 	}
 	kind := attribute(element, "t")
-	if formula && len(text) == 0 && kind != "str" {
+	r.Sums = r.Sums || s.sumsColumn(formula, column)
+	if formula != nil && len(text) == 0 && kind != "str" {
 		r.Fault = fmt.Errorf("the formula in cell %s has no result: open the workbook in a spreadsheet and save it", attribute(element, "r"))
 	}
 	style, _ := strconv.Atoi(attribute(element, "s"))
@@ -128,6 +130,22 @@ func (s *Scanner) readCell(element xml.StartElement, column int, r *cell.Record)
 		r.Cells[at] = c
 	}
 	return column, err
+}
+
+var sum = regexp.MustCompile(`^(?:SUM\(|SUBTOTAL\(\d+,)(?:\$?([A-Z]+)\$?\d+:\$?([A-Z]+)\$?(\d+)|[^@\[\]]*\[[^@\[\]]+\])\)$`)
+
+// sumsColumn reports whether a formula adds up cells above its own, or a whole column of a named table.
+func (s *Scanner) sumsColumn(formula []byte, column int) bool {
+	if !bytes.HasPrefix(formula, []byte("SU")) {
+		return false
+	}
+	match := sum.FindStringSubmatch(string(formula))
+	if match == nil || match[1] == "" {
+		return match != nil && bytes.HasPrefix(formula, []byte("SUBTOTAL"))
+	}
+	own, _ := excelize.ColumnNumberToName(column)
+	bottom, _ := strconv.ParseInt(match[3], 10, 64)
+	return match[1] == own && match[2] == own && bottom < s.row
 }
 
 func (b *Book) cell(kind string, style int, text []byte) (cell.Cell, error) {
@@ -161,23 +179,26 @@ func attribute(element xml.StartElement, name string) string {
 }
 
 // readText reads the rest of a cell or a shared text, and returns its value without any phonetic reading.
-func readText(decoder *xml.Decoder) (text []byte, formula bool, err error) {
-	wanted := false
+func readText(decoder *xml.Decoder) (text, formula []byte, err error) {
+	var wanted *[]byte
 	for depth := 1; depth > 0 && err == nil; {
 		var token xml.Token
 		token, err = decoder.Token()
 		switch t := token.(type) {
 		case xml.StartElement:
-			if name := t.Name.Local; name == "rPh" {
-				err = decoder.Skip()
-			} else {
-				depth, wanted, formula = depth+1, name == "v" || name == "t", formula || name == "f"
+			switch depth, wanted = depth+1, nil; t.Name.Local {
+			case "rPh":
+				depth, err = depth-1, decoder.Skip()
+			case "v", "t":
+				wanted = &text
+			case "f":
+				wanted, formula = &formula, []byte{}
 			}
 		case xml.EndElement:
-			depth, wanted = depth-1, false
+			depth, wanted = depth-1, nil
 		case xml.CharData:
-			if wanted {
-				text = append(text, t...)
+			if wanted != nil {
+				*wanted = append(*wanted, t...)
 			}
 		}
 	}

@@ -34,6 +34,7 @@ type Writer struct {
 	sheet  string
 	stream *excelize.StreamWriter
 	row    int
+	epoch  int64
 	styles map[string]int
 }
 
@@ -41,7 +42,7 @@ var notInXML = regexp.MustCompile(`[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]`
 
 // NewWriter starts a sheet, with a header unless names is nil. Close it afterwards.
 func NewWriter(out io.Writer, to Target, names []string) (_ *Writer, err error) {
-	w := &Writer{out: out, sheet: cmp.Or(strings.TrimSuffix(to.Sheet, "$"), "Sheet1"), row: to.After, styles: map[string]int{}}
+	w := &Writer{out: out, sheet: cmp.Or(strings.TrimSuffix(to.Sheet, "$"), "Sheet1"), row: to.After, epoch: epoch1900, styles: map[string]int{}}
 	if to.Existing == nil {
 		w.file = excelize.NewFile()
 		err = w.file.SetSheetName("Sheet1", w.sheet)
@@ -55,6 +56,9 @@ func NewWriter(out io.Writer, to Target, names []string) (_ *Writer, err error) 
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("sheet %q: %w", w.sheet, err), w.Close())
+	}
+	if properties, err := w.file.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
+		w.epoch = epoch1904
 	}
 	return w, nil
 }
@@ -123,7 +127,7 @@ func (w *Writer) cell(v *types.Vector, row int) (excelize.Cell, error) {
 		return excelize.Cell{Value: v.Ints[row] != 0}, nil
 	case kind.IsNumeric() && digits(text) <= cell.DoubleDigits:
 		number, err := strconv.ParseFloat(string(text), 64)
-		if err != nil || v.Type.Scale == 0 {
+		if err != nil || v.Type.Scale == 0 || v.Type.IsWide() {
 			return excelize.Cell{Value: number}, err
 		}
 		return w.styled(number, "0."+strings.Repeat("0", min(v.Type.Scale, 30)))
@@ -150,10 +154,7 @@ func (w *Writer) days(ticks int64, kind types.Kind) (days float64, code string) 
 	if ticks%types.TicksPerSecond != 0 {
 		clock += ".000"
 	}
-	epoch := epoch1900
-	if properties, err := w.file.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
-		epoch = epoch1904
-	}
+	epoch := w.epoch
 	switch code = "yyyy-mm-dd"; {
 	case kind == types.Time:
 		epoch, code = 0, clock

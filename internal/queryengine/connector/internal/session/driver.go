@@ -43,7 +43,9 @@ func (c *DriverCursor) Fill(b *types.Batch) error {
 		}
 		for i, value := range c.values {
 			if err := c.Append(i, &b.Vectors[i], value); err != nil {
-				return &connector.ValueError{Row: int64(b.Rows) + 1, Column: c.Want[i].Name, Err: err}
+				return Unreadable(b, c.Want[i].Name, err,
+					func(i int, v *types.Vector) error { return c.Append(i, v, c.values[i]) },
+					func(i int) []byte { return Display(c.values[i], false) })
 			}
 		}
 		b.EndRow()

@@ -28,7 +28,7 @@ type fitted struct {
 func fit(ctx context.Context, rows connector.Rows, targets []connector.Column) connector.Rows {
 	targets = slices.Clone(targets)
 	for i, column := range rows.Columns() {
-		if targets[i].AnyScale && column.Type.Kind.IsNumeric() {
+		if k := column.Type.Kind; targets[i].AnyScale && (k.IsNumeric() || k.IsText()) {
 			targets[i].Type = types.Of(types.NVarChar)
 		}
 	}
@@ -106,7 +106,7 @@ func (f *fitted) convert(in *types.Vector, row int, out *types.Vector, target co
 		return fmt.Errorf("cannot write %s as %s: %w", in.Type, out.Type, types.ErrSyntax)
 	case from.IsFloat() && to.IsNumeric():
 		f.text = strconv.AppendFloat(f.text[:0], in.Floats[row], 'f', -1, floatSize(from))
-	case target.AnyScale && from == types.Decimal && in.Type == types.DecimalOf(types.MaxPrecision, WideScale):
+	case target.AnyScale && in.Type.IsWide():
 		// These zeros are ours, and would be stored.
 		f.text = bytes.TrimSuffix(bytes.TrimRight(in.Value(row).Append(f.text[:0]), "0"), []byte("."))
 	default:

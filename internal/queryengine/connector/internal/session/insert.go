@@ -3,7 +3,9 @@ package session
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
@@ -124,4 +126,14 @@ func appendEscaped(dst, s []byte) []byte {
 		}
 	}
 	return append(dst, s[start:]...)
+}
+
+// WithRow notes the row that a bulk load's error names, as the first group of a pattern.
+func WithRow(err error, pattern *regexp.Regexp) error {
+	if failure, ok := errors.AsType[*connector.Error](err); ok {
+		if match := pattern.FindStringSubmatch(failure.Text); match != nil {
+			failure.Row = int64(Number(match[1]))
+		}
+	}
+	return err
 }

@@ -17,6 +17,7 @@ type rows struct {
 	abandon func()
 	// finish takes the query's outcome, frees the connection, and returns the outcome to report.
 	finish func(error) error
+	reject func(*connector.ValueError) error
 	read   int64
 	err    error // set once the query has ended
 }
@@ -26,7 +27,7 @@ var errRowsClosed = errors.New("the rows are closed")
 func startQuery(ctx context.Context, l *lease, query connector.Statement, stoppable bool, ended func(error)) (connector.Rows, error) {
 	inner, cancel := context.WithCancel(ctx)
 	stopWatching := l.watch(inner)
-	r := &rows{ctx: ctx, abandon: func() {}}
+	r := &rows{ctx: ctx, abandon: func() {}, reject: query.Reject}
 	if stoppable {
 		r.abandon = cancel
 	}
@@ -53,9 +54,9 @@ func (r *rows) Read(b *types.Batch) error {
 	}
 	err := r.ctx.Err()
 	if err == nil {
-		err = r.cursor.Fill(b)
+		err = r.fill(b)
 	}
-	switch refused, isValue := errors.AsType[*connector.ValueError](err); {
+	switch _, isValue := errors.AsType[*connector.ValueError](err); {
 	case err == nil:
 		r.read += int64(b.Rows)
 		return nil
@@ -67,9 +68,6 @@ func (r *rows) Read(b *types.Batch) error {
 			}
 		}
 	case isValue, errors.Is(err, connector.ErrChanged):
-		if isValue {
-			refused.Row += r.read
-		}
 		_ = r.Close()
 		r.err = err
 	default:
@@ -78,6 +76,39 @@ func (r *rows) Read(b *types.Batch) error {
 	}
 	b.Reset()
 	return r.err
+}
+
+func (r *rows) fill(b *types.Batch) error {
+	for {
+		err := r.cursor.Fill(b)
+		refused, isValue := errors.AsType[*connector.ValueError](err)
+		if !isValue {
+			return err
+		}
+		if refused.Row += r.read; r.reject == nil || errors.Is(err, connector.ErrChanged) {
+			return err
+		}
+		if failure := r.reject(refused); failure != nil {
+			refused.Err = failure
+			return refused
+		}
+		r.read++
+	}
+}
+
+// Unreadable takes back a row whose value in one column could not be added to b, and describes it.
+// add is what adds a column's value to a vector, and raw gives the source's text of one that cannot be.
+func Unreadable(b *types.Batch, column string, cause error, add func(int, *types.Vector) error, raw func(int) []byte) error {
+	e := &connector.ValueError{Row: int64(b.Rows) + 1, Column: column, Texts: make([]types.Value, len(b.Vectors)), Err: cause}
+	for i := range b.Vectors {
+		b.Vectors[i].Truncate(b.Rows)
+		if v := (types.Vector{Type: b.Vectors[i].Type}); add(i, &v) != nil {
+			e.Texts[i] = types.NewText(string(raw(i)))
+		} else if !v.Nulls[0] {
+			e.Texts[i] = types.NewText(v.Value(0).String())
+		}
+	}
+	return e
 }
 
 func (r *rows) Close() error {

@@ -12,7 +12,7 @@ import (
 
 // WideScale is the scale given to a decimal whose own does not fit T-SQL's 38 digits, or is not fixed.
 // It holds what PostgreSQL's division and AVG give, and leaves 18 digits before the point.
-const WideScale = 20
+const WideScale = types.WideScale
 
 // Decimal returns the T-SQL type for a source's decimal(precision, scale). Values that it cannot hold are refused.
 func Decimal(precision, scale int) types.Type {

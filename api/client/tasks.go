@@ -84,6 +84,9 @@ type Pause struct {
 	By    string    `json:"by"`
 	// Restored marks the pause that follows a restore, which only Resume ends.
 	Restored bool `json:"restored,omitempty"`
+	// Node and Run are set in place of Until for a task that is held, as that run may still be going on that node.
+	Node string `json:"node,omitempty"`
+	Run  string `json:"run,omitempty"`
 }
 
 // Pause begins a pause, in place of any that its target has.

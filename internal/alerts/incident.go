@@ -65,6 +65,9 @@ const (
 	KindFailure     Kind = "failure"      // a task fails
 	KindLate        Kind = "late"         // a run is in the way of its task's due times
 	KindLog         Kind = "log"          // a followed log cannot be read
+	KindNode        Kind = "node"         // a node of the cluster is out of reach
+	KindUnfit       Kind = "unfit"        // a node lacks a variable or a file that it would need as the leader
+	KindHeld        Kind = "held"         // a task waits for word of its run on another node
 )
 
 // alertKinds are the kinds whose subject is an alert.

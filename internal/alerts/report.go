@@ -31,6 +31,9 @@ func (s *Service) CheckNotify(c *definition.Check, n tasks.Notify) {
 func (s *Service) Report(tx *store.Tx, r tasks.Report) error {
 	n := &r.Task.Spec.Notify
 	p := policy{Notify: union(n.Failure, n.Completion), Delay: n.Delay.Or(DefaultTaskDelay)}
+	if r.Event.Number == eventlog.TaskHeld || r.Event.Number == eventlog.AlertResolved {
+		return s.reportHold(tx, r, p)
+	}
 	if r.Event.Number == eventlog.RunLate {
 		if len(n.Late) > 0 {
 			p.Notify = n.Late

@@ -28,6 +28,8 @@ type Options struct {
 	Outbox  *notify.Service
 	Secrets *secret.Keeper
 	Servers *servers.Registry
+	// Node is the daemon's name in its cluster, if it is in one.
+	Node string
 	// Tasks needs this service as its Reporter, so it may be set after New, before any use.
 	Tasks Tasks
 	// Engine runs the checks that name no server. It too may be set after New.
@@ -58,7 +60,7 @@ func New(o Options) *Service {
 func (s *Service) LogKind() definition.Kind[logs.Log] { return s.follower().Kind() }
 
 func (s *Service) follower() *logs.Follower {
-	return &logs.Follower{DB: s.DB, Events: s.Events, Servers: s.Servers, Secrets: s.Secrets, Health: s.logHealth}
+	return &logs.Follower{DB: s.DB, Events: s.Events, Servers: s.Servers, Secrets: s.Secrets, Node: s.Node, Health: s.logHealth}
 }
 
 // Run sends reminders, escalates, closes quiet incidents, runs checks and follows logs, until ctx ends.

@@ -29,7 +29,7 @@ func (c *cli) pause() *cobra.Command {
 		use: "list", short: "List the pauses in force", none: "Nothing is paused.",
 		fetch:   func(daemon *client.Client, _ []string) iter.Seq2[client.Pause, error] { return daemon.Pauses(c.ctx) },
 		heading: []string{"PAUSED", "SINCE", "UNTIL", "BY"},
-		row:     func(p client.Pause) []string { return []string{targetOf(p), when(&p.Since), when(&p.Until), p.By} },
+		row:     func(p client.Pause) []string { return []string{targetOf(p), when(&p.Since), endOf(p), p.By} },
 	}.command(c))
 	return command
 }
@@ -68,4 +68,11 @@ func targetOf(p client.Pause) string {
 		return tasks.Target{Restored: true}.String()
 	}
 	return cmp.Or(labelled("task", p.Task), labelled("server", p.Server), "everything")
+}
+
+func endOf(p client.Pause) string {
+	if p.Node != "" {
+		return "node " + p.Node + " has ended run " + p.Run
+	}
+	return when(&p.Until)
 }

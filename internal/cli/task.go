@@ -99,7 +99,7 @@ func (c *cli) showTask(daemon *client.Client, args []string) error {
 		running = fmt.Sprintf("run %s, for %s", t.Running.ID, took(t.Running.StartedAt, nil))
 	}
 	if t.Pause != nil {
-		paused = fmt.Sprintf("until %s, by %s", when(&t.Pause.Until), t.Pause.By)
+		paused = fmt.Sprintf("until %s, by %s", endOf(*t.Pause), t.Pause.By)
 	}
 	written, err := writtenForm(t.JSON)
 	if err != nil {

@@ -88,6 +88,18 @@ func (d Dir) Make() error {
 	return store.KeepPrivate(string(d))
 }
 
+// Cluster is the folder of a node's identity and its copy of the cluster's log.
+func (d Dir) Cluster() string { return d.join("cluster") }
+
+// Node is the path of that identity.
+func (d Dir) Node() string { return filepath.Join(d.Cluster(), "node.json") }
+
+// IsNode reports whether the folder is that of a cluster's node, whose store only the cluster may change.
+func (d Dir) IsNode() bool {
+	_, err := os.Stat(d.Node())
+	return err == nil
+}
+
 func (d Dir) join(name string) string { return filepath.Join(string(d), name) }
 
 // Allow refuses a path that leads into the data folder, by any link or spelling.

@@ -105,17 +105,20 @@ func (c *Catalog) Export(p auth.Principal) ([]byte, error) {
 	return toYAML(root)
 }
 
+// Secrets returns every secret that is defined.
+func Secrets(tx *store.Tx) (all []secret.Value) {
+	for _, held := range secretsOf.Scan(tx, store.Range{}) {
+		for _, h := range held {
+			all = append(all, h.Value)
+		}
+	}
+	return all
+}
+
 // LearnSecrets shows the keeper every secret that is defined, so that one is
 // masked in output even before its first use.
 func (c *Catalog) LearnSecrets() error {
-	all, err := store.Read(c.db, func(tx *store.Tx) (all []secret.Value, _ error) {
-		for _, held := range secretsOf.Scan(tx, store.Range{}) {
-			for _, h := range held {
-				all = append(all, h.Value)
-			}
-		}
-		return all, nil
-	})
+	all, err := store.Read(c.db, func(tx *store.Tx) ([]secret.Value, error) { return Secrets(tx), nil })
 	for _, v := range all {
 		_, _ = c.keeper.Reveal(v) // one that cannot be read is reported where it is used
 	}

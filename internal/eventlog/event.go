@@ -51,6 +51,11 @@ const (
 	CheckFailed     = 49992
 	ResponseRefused = 49993
 	LogUnreadable   = 49994
+
+	NodeLost      = 49995
+	LeaderChanged = 49996
+	TaskHeld      = 49997
+	NodeUnfit     = 49998
 )
 
 // IsOwnNumber reports whether a number is kept for Executive's own events.

@@ -5,6 +5,7 @@ package queryengine
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"sync/atomic"
 
@@ -30,6 +31,8 @@ type Options struct {
 	SpillDir string
 	// MemoryLimit is the budget in bytes for joins, sorts and temporary tables. Zero means 1 GiB.
 	MemoryLimit int64
+	// NoLastingTables, if not empty, is the error for making a table that would outlast its session.
+	NoLastingTables string
 	// ServerName is the value of @@SERVERNAME. Empty means the machine's name.
 	ServerName string
 	// Version is Executive's, for @@VERSION.
@@ -46,12 +49,19 @@ func New(options Options) *Engine {
 	}
 	return &Engine{
 		options: options,
-		data:    execute.New(execute.Options{File: options.File, SpillDir: options.SpillDir, MemoryLimit: options.MemoryLimit}),
+		data: execute.New(execute.Options{
+			File: options.File, SpillDir: options.SpillDir, MemoryLimit: options.MemoryLimit, NoLastingTables: options.NoLastingTables,
+		}),
 	}
 }
 
 // Close waits for running statements, and closes the local database. Close the sessions first.
 func (e *Engine) Close() error { return e.data.Close() }
+
+// LastingTables returns the names of the local tables that outlast sessions.
+func (e *Engine) LastingTables(ctx context.Context) ([]string, error) {
+	return e.data.LastingTables(ctx)
+}
 
 // Forget drops what is remembered of servers' tables. Call it after running DDL on a server.
 func (e *Engine) Forget() { e.data.Forget() }

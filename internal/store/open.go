@@ -18,6 +18,9 @@ import (
 // ErrLocked means that another process has the store open.
 var ErrLocked = errors.New("the store is in use")
 
+// ErrNewer means that the store's format is of a later release.
+var ErrNewer = errors.New("run a newer release")
+
 // A Migration takes the store from one format version to the next.
 type Migration func(*Tx) error
 
@@ -27,18 +30,26 @@ var formatVersion = NewValue[int]("format")
 // version is one more than the number of migrations: an older store is copied, and then
 // brought up to it in one transaction, and a newer or damaged one is refused.
 func Open(path string, migrations ...Migration) (*DB, error) {
-	current := len(migrations) + 1
-	if err := createIfMissing(path, current); err != nil {
+	if err := createIfMissing(path, len(migrations)+1); err != nil {
 		return nil, fmt.Errorf("create the store %s: %w", path, err)
 	}
 	db, err := open(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := db.copyIfOlder(path, current); err != nil {
-		return nil, errors.Join(fmt.Errorf("copy the store %s before upgrading it: %w", path, err), db.Close())
+	if err := db.Migrate(migrations...); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
 	}
-	err = db.Update(context.Background(), func(tx *Tx) error {
+	return db, nil
+}
+
+// Migrate brings the store up to the format that the migrations end in.
+func (db *DB) Migrate(migrations ...Migration) error {
+	current := len(migrations) + 1
+	if err := db.copyIfOlder(db.bolt.Path(), current); err != nil {
+		return fmt.Errorf("copy it before upgrading it: %w", err)
+	}
+	return db.Update(context.Background(), func(tx *Tx) error {
 		found := formatVersion.Get(tx)
 		switch {
 		case found == current:
@@ -46,7 +57,7 @@ func Open(path string, migrations ...Migration) (*DB, error) {
 		case found < 1:
 			return errors.New("it is not an Executive store")
 		case found > current:
-			return fmt.Errorf("it has format %d and this release reads up to %d; run a newer release", found, current)
+			return fmt.Errorf("it has format %d and this release reads up to %d; %w", found, current, ErrNewer)
 		}
 		for _, migrate := range migrations[found-1:] {
 			if err := migrate(tx); err != nil {
@@ -56,10 +67,6 @@ func Open(path string, migrations ...Migration) (*DB, error) {
 		formatVersion.Put(tx, current)
 		return nil
 	})
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store %s: %w", path, err), db.Close())
-	}
-	return db, nil
 }
 
 // copyIfOlder leaves a copy that the earlier release can still open.
@@ -157,8 +164,13 @@ func open(path string) (db *DB, err error) {
 	if err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
-	db = &DB{
+	return start(b, nil), nil
+}
+
+func start(b *bolt.DB, log Log) *DB {
+	db := &DB{
 		bolt:     b,
+		log:      log,
 		updates:  make(chan *update),
 		closing:  make(chan struct{}),
 		stopped:  make(chan struct{}),
@@ -166,5 +178,5 @@ func open(path string) (db *DB, err error) {
 		watchers: map[*watcher]struct{}{},
 	}
 	go db.write()
-	return db, nil
+	return db
 }

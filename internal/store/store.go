@@ -12,6 +12,7 @@ import (
 // DB is an open store.
 type DB struct {
 	bolt    *bolt.DB
+	log     Log // set on a leader's handle
 	updates chan *update
 	closing chan struct{}
 	stopped chan struct{}
@@ -53,6 +54,8 @@ func (db *DB) Snapshot(w io.Writer) error {
 // Close finishes the commit in progress and releases the file.
 func (db *DB) Close() error {
 	db.close.Do(func() { close(db.closing) })
-	<-db.stopped
+	if <-db.stopped; db.log != nil {
+		return nil
+	}
 	return db.bolt.Close()
 }

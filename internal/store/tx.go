@@ -34,12 +34,14 @@ type Change struct {
 	Key     Key
 	Value   []byte
 	Counter uint64
+
+	ascending bool
 }
 
 // Apply repeats the writes in tx.
 func (ws WriteSet) Apply(tx *Tx) error {
 	for _, change := range ws {
-		tx.write(change, false)
+		tx.write(change, change.ascending)
 	}
 	return nil
 }
@@ -51,6 +53,7 @@ func (tx *Tx) write(c Change, ascending bool) {
 		bucket, err = tx.bolt.CreateBucket([]byte(c.Table))
 		must(c.Table, err)
 	}
+	c.ascending = ascending
 	tx.writes = append(tx.writes, c)
 	delete(tx.db.derived, c.Table)
 	if ascending {

@@ -28,7 +28,7 @@ type update struct {
 // time and all that are waiting share a commit, so fn must be quick and touch
 // only the store; Tx.AfterCommit is for the rest. If fn fails or panics, its
 // writes are dropped and the others' are kept. ctx ends only the wait for a
-// turn, so the outcome is always known.
+// turn, so the outcome is known, unless a cluster loses its leader during the commit.
 func (db *DB) Update(ctx context.Context, fn func(*Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -37,6 +37,9 @@ func (db *DB) Update(ctx context.Context, fn func(*Tx) error) error {
 	select {
 	case db.updates <- u:
 	case <-db.closing:
+		if db.log != nil {
+			return ErrNotLeading
+		}
 		return ErrClosed
 	case <-ctx.Done():
 		return ctx.Err()
@@ -99,7 +102,7 @@ func (db *DB) commit(first *update) (group []*update, err error) {
 	if len(kept) == 0 {
 		return group, nil
 	}
-	if err := b.Commit(); err != nil {
+	if err := db.save(b, kept); err != nil {
 		return group, err
 	}
 	db.notify(kept)
@@ -152,6 +155,9 @@ func (db *DB) finish(group []*update, err error) {
 }
 
 func commitError(err error) error {
+	if fault.KindOf(err) != "" {
+		return err
+	}
 	// bbolt reports a failure to grow the file as text.
 	for _, full := range diskFull {
 		if strings.Contains(err.Error(), full.Error()) {

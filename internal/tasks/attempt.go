@@ -81,6 +81,9 @@ func (x *execution) try(ctx context.Context, spec *Step, call step.Call, part Pa
 	if err := file.Close(); err != nil {
 		slog.Error("some of a step's output was lost", "task", call.TaskName, "run", call.Run, "error", err)
 	}
+	if x.s.Node != "" && file.Size() > 0 {
+		x.s.archiveAttempt(part.key(call.Run))
+	}
 	return r
 }
 

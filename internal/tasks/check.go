@@ -36,7 +36,7 @@ func (s *Service) check(c *definition.Check, t, old *Task) {
 		c.At("params", name).Err(checkValue(value))
 	}
 	s.checkSchedules(c, t)
-	checkTriggers(c, t)
+	s.checkTriggers(c, t)
 	s.checkSteps(c, t)
 	s.Reporter.CheckNotify(c.At("notify"), t.Notify)
 }
@@ -93,7 +93,7 @@ func reportScheduleError(c *definition.Check, err error) {
 	c.Err(err)
 }
 
-func checkTriggers(c *definition.Check, t *Task) {
+func (s *Service) checkTriggers(c *definition.Check, t *Task) {
 	for i := range t.After {
 		c.At("after", i).Refer(Definitions.Noun(), t.After[i].Task)
 		definition.OneOf(c.At("after", i, "on"), &t.After[i].On, "success", "failure", "completion")
@@ -111,6 +111,8 @@ func checkTriggers(c *definition.Check, t *Task) {
 		if _, err := filepath.Match(trigger.Path, ""); err != nil || !filepath.IsAbs(trigger.Path) {
 			c.Errorf("%q is not an absolute path, with or without the wildcards *, ? and [ ]", trigger.Path)
 		}
-		c.AllowFile(trigger.Path)
+		if c.AllowFile(trigger.Path); s.Node != "" {
+			c.Warnf("only the node that leads looks for files, so this folder must be on storage that all nodes share")
+		}
 	}
 }

@@ -127,3 +127,13 @@ func hasGone(path string) bool {
 	_, err := os.Stat(filepath.Dir(path))
 	return err == nil
 }
+
+// WatchedPaths returns the patterns of the files that tasks wait for.
+func WatchedPaths(tx *store.Tx) (paths []string) {
+	for task := range onStandby(tx, ByFile) {
+		for _, trigger := range task.Spec.OnFile {
+			paths = append(paths, trigger.Path)
+		}
+	}
+	return paths
+}

@@ -140,8 +140,7 @@ func (s *Service) LogPart(ctx context.Context, p auth.Principal, run *Run, part 
 		_, err := fmt.Fprintln(w, result.Note)
 		return err
 	}
-	_, err := s.Output.Copy(w, part.key(run.ID))
-	return err
+	return s.copyOutput(w, part.key(run.ID))
 }
 
 // lastLines reads the end of the output of a run that a crash cut off.

@@ -15,8 +15,11 @@ import (
 type Pause struct {
 	Target
 	Since time.Time `json:"since"`
-	Until time.Time `json:"until"`
+	Until time.Time `json:"until,omitzero"`
 	By    string    `json:"by"`
+	// Node and Run are set in place of Until for a hold.
+	Node string `json:"node,omitempty"`
+	Run  uint64 `json:"run,omitempty,string"`
 }
 
 // A Target is what is paused: a task, the steps on a server, or with neither, everything.
@@ -52,6 +55,9 @@ func (p Pause) String() string {
 	if p.Restored {
 		return `a backup was restored, and "executive resume" has not been run since`
 	}
+	if p.IsHold() {
+		return fmt.Sprintf("%s is held, as run %d may still be going on node %s", p.Target, p.Run, p.Node)
+	}
 	return fmt.Sprintf("%s paused %s until %s", p.By, p.Target, p.Until.Format(time.RFC3339))
 }
 
@@ -82,16 +88,18 @@ func (s *Service) Pause(ctx context.Context, p auth.Principal, target Target, un
 	})
 }
 
-// Resume ends the target's pause early. The empty target ends every pause.
+// Resume ends the target's pause early, and its hold. The empty target ends every pause, but no hold.
 func (s *Service) Resume(ctx context.Context, p auth.Principal, target Target) ([]Pause, error) {
 	if err := p.Require(auth.Operator, "resume tasks"); err != nil {
 		return nil, err
 	}
 	return store.Write(ctx, s.DB, func(tx *store.Tx) ([]Pause, error) {
-		if target != (Target{}) && !pauses.Has(tx, target.key()) {
+		if target != (Target{}) && pauses.First(tx, store.Range{Prefix: target.key()}) == nil {
 			return nil, fault.NotFound.Errorf("%s is not paused", target)
 		}
-		return s.lift(tx, func(p Pause) bool { return target == Target{} || string(p.key()) == string(target.key()) }), nil
+		return s.release(tx, "released by "+p.Name, func(p Pause) bool {
+			return (target == Target{} && !p.IsHold()) || string(p.key()) == string(target.key())
+		})
 	})
 }
 
@@ -115,7 +123,7 @@ func (s *Service) endPauses(tx *store.Tx, now time.Time) (next time.Time) {
 		if p.Until.After(now) {
 			next = earliest(next, p.Until)
 		}
-		return !p.Until.After(now)
+		return !p.Until.After(now) && !p.IsHold()
 	})
 	return next
 }
@@ -161,7 +169,7 @@ func pauseOf(tx *store.Tx, task *Record) (Pause, bool) {
 			return pause, true
 		}
 	}
-	return Pause{}, false
+	return holdOf(tx, task.Name)
 }
 
 // AwaitServer returns once the server is not paused, and tells out if it has to wait.

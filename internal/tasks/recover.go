@@ -15,7 +15,11 @@ import (
 // commit after its client has gone.
 func (s *Service) recover(ctx context.Context) error {
 	var cutOff []Run
+	var elsewhere string
 	err := s.DB.View(func(tx *store.Tx) error {
+		if node := workingNode.Get(tx); node != s.Node {
+			elsewhere = node
+		}
 		for _, run := range runsIn(tx, runsByStatus, store.Range{Prefix: statusKey(Running)}) {
 			cutOff = append(cutOff, run)
 		}
@@ -43,6 +47,10 @@ func (s *Service) recover(ctx context.Context) error {
 			}
 		}
 		run.Error = "the daemon stopped during this run, so it is not known how far the step got"
+		if elsewhere != "" {
+			run.Error = fmt.Sprintf("node %s was lost or gave up the lead during this run, so it is not known how far the step got; "+
+				"what the step printed is shown once that node is back", elsewhere)
+		}
 		if survivors != nil {
 			run.Error += fmt.Sprintf("; its work may still be going on (%v), so the task is paused for a day or until it is resumed", survivors)
 		}
@@ -56,6 +64,11 @@ func (s *Service) recover(ctx context.Context) error {
 		for i := range cutOff {
 			if survivors != nil {
 				pauseForADay(tx, Target{Task: cutOff[i].Task})
+			}
+			if elsewhere != "" {
+				if err := s.hold(tx, &cutOff[i], elsewhere); err != nil {
+					return err
+				}
 			}
 			if err := s.finishCutOff(tx, &cutOff[i], lastLines[i]); err != nil {
 				return err

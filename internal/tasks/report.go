@@ -7,7 +7,7 @@ import (
 )
 
 // A Report is news of a task that people may need to hear: a run has ended,
-// due times were missed, or the task is late.
+// due times were missed, or the task is late, held or released.
 type Report struct {
 	// Task is the definition. Only its name and id are set if it was deleted during a crash.
 	Task *Record

@@ -138,6 +138,7 @@ func (s *Service) removeOutput(ctx context.Context) error {
 	return s.DB.Update(ctx, func(tx *store.Tx) error {
 		for _, key := range keys {
 			discarded.Delete(tx, key)
+			forgetOutput(tx, key)
 		}
 		return nil
 	})

@@ -2,6 +2,7 @@ package tasks
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
+	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/schedule"
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/store"
@@ -48,6 +50,11 @@ type Options struct {
 	Drain time.Duration
 	// Manual turns off schedules and triggers, so that only requests start runs.
 	Manual bool
+
+	// Node is the daemon's name in its cluster, and empty outside one.
+	Node string
+	// EndWorkOn succeeds once another node has given up its runs and ended the processes that carry the tags.
+	EndWorkOn func(ctx context.Context, node string, tags []string) error
 }
 
 // World is what tasks need to know of things outside the store.
@@ -122,6 +129,10 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 		}
 	})
 	group.Go(func() error { s.sweep(ctx); return nil })
+	if s.Node != "" {
+		group.Go(func() error { s.watchHolds(ctx); return nil })
+		group.Go(func() error { s.moveOutput(ctx); return nil })
+	}
 	if !s.Manual {
 		group.Go(func() error { s.watchFiles(ctx); return nil })
 		group.Go(func() error { s.watchIdle(ctx); return nil })
@@ -130,7 +141,9 @@ func (s *Service) Run(ctx context.Context, ready func()) error {
 }
 
 func (s *Service) open(tx *store.Tx) error {
-	s.since = time.Now()
+	if s.since = time.Now(); workingNode.Get(tx) != s.Node {
+		workingNode.Put(tx, s.Node)
+	}
 	if err := s.dispatch(tx); err != nil || s.Manual {
 		return err
 	}
@@ -162,7 +175,9 @@ func (s *Service) Interrupt() {
 // fail stops the service after a fault of the store. Carrying on would leave a
 // task stuck without a word, whereas a restart recovers it.
 func (s *Service) fail(err error) {
-	slog.Error("the store cannot be written", "error", err)
+	if !errors.Is(err, fault.Unavailable) { // which is a node that has lost the lead
+		slog.Error("the store cannot be written", "error", err)
+	}
 	select {
 	case s.failures <- err:
 	default:

@@ -58,7 +58,6 @@ func (r subtaskRunner) Run(ctx context.Context, call step.Call, out io.Writer) (
 }
 
 func (r subtaskRunner) stopChild(call step.Call, id uint64) (Run, error) {
-	ctx := context.Background()
 	err := r.s.DB.Persist(r.s.abandoned, func(tx *store.Tx) error {
 		child, err := findRun(tx, id)
 		if err != nil || child.Status.Ended() {
@@ -69,7 +68,7 @@ func (r subtaskRunner) stopChild(call step.Call, id uint64) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
-	return r.s.Wait(ctx, call.Author, id)
+	return r.s.Wait(r.s.abandoned, call.Author, id)
 }
 
 func parentEnded(id uint64) string { return fmt.Sprintf("run %d, which started it, ended", id) }

@@ -21,6 +21,8 @@ type Follower struct {
 	Events  *eventlog.Log
 	Servers *servers.Registry
 	Secrets *secret.Keeper
+	// Node is the daemon's name in its cluster, if it is in one.
+	Node string
 	// Health hears how a log stands, whenever that may have changed.
 	Health func(tx *store.Tx, h Health) error
 }
@@ -39,6 +41,8 @@ type position struct {
 	// Begun is set by the first look, which passes over what the log holds already.
 	Begun bool   `json:"begun,omitempty"`
 	Files []mark `json:"files,omitempty"`
+	// Node is where the files were read.
+	Node string `json:"node,omitempty"`
 	// Server is a SQL Server's own position.
 	Server string `json:"server,omitempty"`
 }
@@ -66,7 +70,7 @@ func (f *Follower) begin(log *record) supervise.Round {
 	read, key := f.serverReader(log.Spec.Server), store.ID(log.ID)
 	if log.Spec.Path != "" {
 		parse, _ := log.Spec.parser() // checked when it was applied
-		read = (&tail{path: log.Spec.Path, parse: parse, allow: f.Secrets.AllowFile}).read
+		read = (&tail{path: log.Spec.Path, parse: parse, allow: f.Secrets.AllowFile, node: f.Node}).read
 	}
 	lastWell, reported := time.Now(), ""
 	return func(ctx context.Context) (time.Duration, error) {

@@ -55,10 +55,10 @@ func Follows(tx *store.Tx, server string) bool {
 
 // Kind returns the rules for logs.
 func (f *Follower) Kind() definition.Kind[Log] {
-	return definition.Kind[Log]{Table: Definitions, Role: auth.Admin, Check: check, Changed: f.changed}
+	return definition.Kind[Log]{Table: Definitions, Role: auth.Admin, Check: f.check, Changed: f.changed}
 }
 
-func check(c *definition.Check, l, _ *Log) {
+func (f *Follower) check(c *definition.Check, l, _ *Log) {
 	const leastEvery = definition.Duration(100 * time.Millisecond)
 	definition.OneOf(c.At("format"), &l.Format, "postgres", "mysql", "plain")
 	_, badWildcard := filepath.Match(filepath.Base(l.Path), "")
@@ -72,7 +72,9 @@ func check(c *definition.Check, l, _ *Log) {
 	case l.Format != "" && l.Pattern != "":
 		c.Errorf("write only one of format and pattern")
 	default:
-		c.At("path").AllowFile(l.Path)
+		if c.At("path").AllowFile(l.Path); f.Node != "" {
+			c.At("path").Warnf("only the node that leads reads logs, so this one must be on storage that all nodes share")
+		}
 		_, err := l.parser()
 		c.At("pattern").Err(err)
 	}

@@ -63,8 +63,10 @@ func (t *tail) resume(files []file, from position) (map[string]int64, error) {
 			}
 		}
 	}
+	// Another machine's log under the same path is not a new file of this one, and its past is no news.
+	isAnother := from.Node != t.node && len(offsets) == 0 && len(unclaimed) > 0 && unclaimed[0].Offset > 0
 	for _, f := range files {
-		if _, found := offsets[f.name]; f.named && !from.Begun {
+		if _, found := offsets[f.name]; f.named && (!from.Begun || isAnother) {
 			offsets[f.name] = f.size
 		} else if f.named && !found {
 			offsets[f.name] = 0

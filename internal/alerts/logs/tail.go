@@ -25,6 +25,7 @@ type tail struct {
 	path  string
 	parse parser
 	allow func(path string) error
+	node  string
 	// settled holds the files as they were when nothing was left to read, to spare opening them.
 	settled []file
 }
@@ -79,7 +80,7 @@ func (t *tail) read(_ context.Context, from position) (events []eventlog.Event, 
 	if err != nil {
 		return nil, from, false, err
 	}
-	next.Begun, t.settled = true, nil
+	next.Begun, next.Node, t.settled = true, t.node, nil
 	caughtUp := true
 	for _, f := range files {
 		offset, isPart := offsets[f.name]

@@ -20,6 +20,7 @@ import (
 type folder struct {
 	*testing.T
 	dir, pattern string
+	node         string
 	at           position
 	clock        time.Time
 }
@@ -55,7 +56,7 @@ func (f *folder) copy(from, to string) {
 }
 
 func (f *folder) read() (messages []string, err error) {
-	t := &tail{path: f.path(f.pattern), parse: parsePlain, allow: func(string) error { return nil }}
+	t := &tail{path: f.path(f.pattern), parse: parsePlain, allow: func(string) error { return nil }, node: f.node}
 	for more := true; more; {
 		var events []eventlog.Event
 		events, f.at, more, err = t.read(f.Context(), f.at)
@@ -241,4 +242,20 @@ func TestALogInUTF16ReadsAsText(t *testing.T) {
 	f.rename("ERRORLOG", "ERRORLOG.1")
 	add("\uFEFFstarting\r\n")
 	f.want("starting")
+}
+
+func TestNewLeaderReadsOnInASharedLogAndPassesOverItsOwnMachinesPast(t *testing.T) {
+	f := newFolder(t, "db.log")
+	f.add("db.log", "history\n")
+	f.want()
+	f.add("db.log", "during the election\n")
+	f.node = "second"
+	f.want("during the election")
+
+	f.check(os.Remove(f.path("db.log")))
+	f.add("db.log", "the long past of another machine, which is no news to anyone\n")
+	f.node = "third"
+	f.want()
+	f.add("db.log", "news\n")
+	f.want("news")
 }

@@ -59,6 +59,9 @@ func (st *statement) free(name tsql.Name) (definition, error) {
 	if err := mustBeLocal(name); err != nil {
 		return d, err
 	}
+	if why := st.engine.options.NoLastingTables; why != "" && d.lasting() {
+		return d, types.Errorf(262, "%s", why)
+	}
 	t, err := st.claimed(d.Name)
 	if err == nil && t != nil && (d.shared() || st.scope().temporary[d.key()] != nil) {
 		err = types.Errorf(2714, "There is already an object named '%s' in the database.", name.Object)

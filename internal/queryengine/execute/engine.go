@@ -3,6 +3,8 @@ package execute
 
 import (
 	"cmp"
+	"context"
+	"slices"
 
 	"github.com/executive-sql/executive/internal/queryengine/local"
 )
@@ -15,6 +17,8 @@ type Options struct {
 	SpillDir string
 	// MemoryLimit is the budget in bytes for joins, sorts and temporary tables. Zero means 1 GiB.
 	MemoryLimit int64
+	// NoLastingTables, if not empty, is the error for making a table that would outlast its session.
+	NoLastingTables string
 }
 
 // Engine is what sessions share. It is safe for concurrent use, and opens nothing until it must.
@@ -28,12 +32,24 @@ type Engine struct {
 // New returns an engine.
 func New(options Options) *Engine {
 	options.MemoryLimit = cmp.Or(options.MemoryLimit, 1<<30)
-	executor := local.New(local.Options(options))
+	executor := local.New(local.Options{File: options.File, SpillDir: options.SpillDir, MemoryLimit: options.MemoryLimit})
 	return &Engine{options: options, local: executor, shelf: newShelf(executor, options.File)}
 }
 
 // Close waits for running statements, and closes the local database.
 func (e *Engine) Close() error { return e.local.Close() }
+
+// LastingTables returns the names of the tables in the file.
+func (e *Engine) LastingTables(ctx context.Context) (names []string, err error) {
+	tables, err := e.shelf.all(ctx)
+	for _, t := range tables {
+		if t.lasting() {
+			names = append(names, t.Name.Schema+"."+t.Name.Table)
+		}
+	}
+	slices.Sort(names)
+	return names, err
+}
 
 // Forget drops what is remembered of servers' tables. Call it after running DDL on a server.
 func (e *Engine) Forget() { e.descriptions.forgetAll() }

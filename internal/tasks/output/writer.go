@@ -179,6 +179,13 @@ func (w *Writer) saveEnding() {
 	w.save(w.total-int64(len(ending)), ending)
 }
 
+// Size returns how many bytes the writer has taken.
+func (w *Writer) Size() int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.total
+}
+
 // Tail returns the last lines as Store.Tail does, but from memory, so that a
 // failure message has them even when the disk is full. Call it after Close to
 // include an ending that looked like the start of a secret.

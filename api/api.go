@@ -13,6 +13,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/executive-sql/executive/api/client"
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
@@ -81,6 +82,8 @@ func New(services Services) http.Handler {
 	s.queryRoutes()
 	s.copyRoutes()
 	s.tokenRoutes()
+	s.userRoutes()
+	s.auditRoutes()
 	s.daemonRoutes()
 	s.mendSchemas()
 
@@ -119,7 +122,11 @@ func (s *server) authenticate(r *http.Request) (auth.Principal, error) {
 	if token == "" {
 		return auth.Principal{}, fault.Unauthenticated.Errorf("a token is needed; send it as Authorization: Bearer TOKEN")
 	}
-	return s.Auth.Authenticate(token)
+	door := auth.API
+	if r.UserAgent() == client.CommandLine {
+		door = auth.CLI
+	}
+	return s.Auth.Authenticate(r.Context(), auth.From(door, r.RemoteAddr), token)
 }
 
 func bearer(r *http.Request) string {

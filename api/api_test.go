@@ -83,7 +83,7 @@ func tokenOf(t testing.TB, d *apptest.Daemon, role string) string {
 	case "":
 		return d.Token
 	case "stranger":
-		return auth.NewTokenText()
+		return "exec_ASTRANGERSTOKEN"
 	}
 	token, err := d.Auth.CreateToken(t.Context(), apptest.Admin, auth.NewTokenText(), auth.Role(role))
 	must(t, err)
@@ -157,7 +157,7 @@ func TestRolesBoundWhatATokenMayDo(t *testing.T) {
 		exchange{call: "POST tasks/t/runs", as: "operator", status: 202},
 		exchange{call: "DELETE tasks/t", as: "operator", status: 403},
 		exchange{call: "POST apply", as: "operator", body: "tasks: {}", status: 403},
-		exchange{call: "POST query", as: "operator", body: `{"sql": "SELECT 1"}`, status: 403},
+		exchange{call: "POST query", as: "operator", body: `{"sql": "SELECT 1"}`, status: 200},
 		exchange{call: "POST tokens", as: "editor", body: `{"name": "x", "role": "admin"}`, status: 403},
 		exchange{call: "POST tokens", body: `{"name": "a/b", "role": "king"}`, status: 422},
 		exchange{call: "POST tokens", body: `{"name": "a/b", "role": "viewer"}`, status: 201, has: `"token":"exec_`},

@@ -51,11 +51,15 @@ func (s *server) apply(c *call, in *struct {
 		return client.Applied{}, err
 	}
 	result, err := s.Catalog.Apply(c.ctx, c.who, files, definition.Options(*in))
+	return s.applied(result), err
+}
+
+func (s *server) applied(result definition.Result) client.Applied {
 	applied := client.Applied{Changes: make([]client.Change, len(result.Changes)), Warnings: s.remarks(result.Warnings)}
 	for i, change := range result.Changes {
 		applied.Changes[i] = client.Change{Kind: change.Kind, Name: change.Name, Action: string(change.Action)}
 	}
-	return applied, err
+	return applied
 }
 
 // files reads the parts of a form as named files, and any other body as one file.

@@ -85,8 +85,8 @@ func (s *server) session(c *call, _ *struct{}) error {
 	// The reader must let go of the body before the handler returns.
 	defer context.AfterFunc(ctx, func() { _ = control.SetReadDeadline(time.Now()) })()
 	for next := range scripts {
-		// A token that has been revoked ends its sessions too.
-		if _, err = s.authenticate(c.r); err == nil && next.err == nil {
+		// A token that has ended, or whose role has changed, ends its sessions too.
+		if err = s.Auth.Confirm(c.who); err == nil && next.err == nil {
 			next.err = session.Run(next.ctx, next.text, masking{out, s})
 		} else if err != nil {
 			next.err = err

@@ -80,17 +80,15 @@ func TestASessionOutlivesErrorsAndCancelledScripts(t *testing.T) {
 func TestASessionEndsWithItsTokenOrItsDaemon(t *testing.T) {
 	d := apptest.Start(t)
 	admin := client.New(d.URL, d.Token)
-	for role, want := range map[string]int{"stranger": http.StatusUnauthorized, "viewer": http.StatusForbidden} {
-		if _, err := client.New(d.URL, tokenOf(t, d, role)).Session(t.Context()); statusOf(err) != want {
-			t.Errorf("a %s's session gave %v", role, err)
-		}
+	if _, err := client.New(d.URL, tokenOf(t, d, "stranger")).Session(t.Context()); statusOf(err) != http.StatusUnauthorized {
+		t.Errorf("a stranger's session gave %v", err)
 	}
 	issued, err := admin.CreateToken(t.Context(), client.TokenRequest{Name: "ann", Role: "editor"})
 	must(t, err)
 	revoked, err := client.New(d.URL, issued.Token).Session(t.Context())
 	must(t, err)
 	defer revoked.Close()
-	must(t, admin.RevokeToken(t.Context(), "ann"))
+	must(t, admin.RevokeToken(t.Context(), "", "ann"))
 	if _, err := transcript(t.Context(), revoked.Stream, "PRINT 1"); statusOf(err) != http.StatusUnauthorized {
 		t.Errorf("a revoked token gave %v", err)
 	}

@@ -14,17 +14,21 @@ func (s *server) tokenRoutes() {
 		return whole(s.Auth.Tokens(c.who))
 	})
 	route(s, post(v1+"/tokens", "Create token").takes(jsonType, client.TokenRequest{}).status(http.StatusCreated),
-		func(c *call, _ *struct{}) (issued client.IssuedToken, err error) {
-			if err = c.decode(maxBody, &issued.TokenRequest); err == nil {
-				issued.Token, err = s.Auth.CreateToken(c.ctx, c.who, issued.Name, auth.Role(issued.Role))
+		func(c *call, _ *struct{}) (auth.IssuedToken, error) {
+			var r auth.TokenRequest
+			if err := c.decode(maxBody, &r); err != nil {
+				return auth.IssuedToken{}, err
 			}
-			return issued, err
+			return s.Auth.IssueToken(c.ctx, c.who, r)
 		})
-	act(s, del(v1+"/tokens/{name}", "Revoke token"), func(c *call, in *Named) error {
-		return s.Auth.RevokeToken(c.ctx, c.who, in.Name)
+	act(s, del(v1+"/tokens/{name}", "Revoke token"), func(c *call, in *struct {
+		Named
+		User string `query:"user" doc:"Whose token it is, unless it is a program's or the caller's own"`
+	}) error {
+		return s.Auth.RevokeToken(c.ctx, c.who, in.User, in.Name)
 	})
 	route(s, post(v1+"/sign-in-links", "Create sign-in link").status(http.StatusCreated), func(c *call, _ *struct{}) (client.SignInLink, error) {
-		code, err := s.Auth.SignInCode(c.ctx, bearer(c.r))
+		code, err := s.Auth.SignInCode(c.ctx, c.who)
 		return client.SignInLink{URL: s.URL + "/sign-in?code=" + code, ExpiresAt: time.Now().Add(auth.CodeLife).Truncate(time.Second)}, err
 	})
 }

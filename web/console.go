@@ -162,7 +162,7 @@ func (d *Dashboard) browseTables(r request) (reply, error) {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), browseTimeout)
 	defer cancel()
-	server, err := d.Servers.Open(ctx, r.FormValue("server"), r.who.Name)
+	server, err := d.Servers.Read(ctx, r.who, r.FormValue("server"))
 	if err != nil {
 		return reply{}, sqlFailure(err)
 	}

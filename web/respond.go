@@ -166,6 +166,7 @@ func statusOf(err error) int {
 		fault.Conflict:        http.StatusConflict,
 		fault.Unauthenticated: http.StatusUnauthorized,
 		fault.Forbidden:       http.StatusForbidden,
+		fault.Throttled:       http.StatusTooManyRequests,
 		fault.Unavailable:     http.StatusServiceUnavailable,
 		fault.DiskFull:        http.StatusInsufficientStorage,
 	}[fault.KindOf(err)]

@@ -22,8 +22,12 @@ func sessionOf(r *http.Request) string {
 }
 
 func (d *Dashboard) setSession(w http.ResponseWriter, r *http.Request, session string, seconds int) {
+	d.setCookie(w, r, cookieName(r), session, seconds)
+}
+
+func (d *Dashboard) setCookie(w http.ResponseWriter, r *http.Request, name, value string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName(r), Value: session, Path: d.base, MaxAge: seconds, HttpOnly: true,
+		Name: name, Value: value, Path: d.base, MaxAge: seconds, HttpOnly: true,
 		// Strict would ask for a token again on every link from a mail.
 		SameSite: http.SameSiteLaxMode,
 		Secure:   r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" || (d.home.Scheme == "https" && r.Host == d.home.Host),
@@ -31,7 +35,7 @@ func (d *Dashboard) setSession(w http.ResponseWriter, r *http.Request, session s
 }
 
 func (d *Dashboard) identify(r *http.Request) (request, error) {
-	who, err := d.Auth.Session(sessionOf(r))
+	who, err := d.Auth.Session(auth.From(auth.Dashboard, r.RemoteAddr), sessionOf(r))
 	return request{r, who, d.base}, err
 }
 
@@ -49,7 +53,7 @@ func (d *Dashboard) signIn(w http.ResponseWriter, r *http.Request) {
 
 // trade begins a session for a token or a code, and goes on to the page that was asked for.
 func (d *Dashboard) trade(w http.ResponseWriter, r *http.Request, credential, refusal string) {
-	session, err := d.Auth.SignIn(r.Context(), credential)
+	session, err := d.Auth.SignIn(r.Context(), auth.From(auth.Dashboard, r.RemoteAddr), r.PostFormValue("user"), credential)
 	_, signedOut := d.identify(r)
 	switch {
 	case err == nil:

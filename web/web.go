@@ -9,11 +9,13 @@ import (
 	"net/url"
 
 	"github.com/executive-sql/executive/internal/alerts"
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/openid"
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/servers"
 	"github.com/executive-sql/executive/internal/sqlhost"
@@ -26,6 +28,8 @@ type Services struct {
 	// DB is only watched, to keep pages live.
 	DB      *store.DB
 	Auth    *auth.Service
+	OpenID  *openid.Service
+	Audit   *audit.Log
 	Catalog *definition.Catalog
 	Tasks   *tasks.Service
 	Events  *eventlog.Log
@@ -56,6 +60,8 @@ func New(s Services) *Dashboard {
 	mux.Handle("GET /"+assetRoot, assets())
 	mux.HandleFunc("GET /sign-in", d.signInPage)
 	mux.HandleFunc("POST /sign-in", d.signIn)
+	mux.HandleFunc("GET /sign-in/with/{provider}", d.signInWith)
+	mux.HandleFunc("GET /sign-in/callback", d.signInCallback)
 	mux.HandleFunc("GET /live", d.direct(d.live))
 	mux.HandleFunc("GET /runs/{id}/output", d.direct(d.streamOutput))
 	mux.HandleFunc("GET /runs/{id}/log", d.direct(d.downloadOutput))

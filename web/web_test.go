@@ -130,13 +130,13 @@ func TestNothingIsShownOrDoneWithoutTheRight(t *testing.T) {
 	if page := viewer.get("/tasks/backup").want(t, http.StatusOK); strings.Contains(page.body, "do/start") {
 		t.Error("a viewer is offered Start")
 	}
-	for _, action := range []string{"query", "explain", "parse", "tables", "design", "delete"} {
+	for _, action := range []string{"tables", "design", "delete"} {
 		operator.post("/do/"+action, "sql", "SELECT 1", "section", "tasks", "name", "backup").want(t, http.StatusForbidden)
 	}
 	operator.send(http.MethodPost, "/do/start", url.Values{"task": {"backup"}}, http.Header{"Sec-Fetch-Site": {"same-site"}}).want(t, http.StatusForbidden)
 	operator.post("/do/start", "task", "backup").want(t, http.StatusOK, "runs/2")
 
-	if err := d.Auth.RevokeToken(t.Context(), apptest.Admin, "the operator"); err != nil {
+	if err := d.Auth.RevokeToken(t.Context(), apptest.Admin, "", "the operator"); err != nil {
 		t.Fatal(err)
 	}
 	operator.get("/tasks").want(t, http.StatusSeeOther)

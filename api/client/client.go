@@ -26,9 +26,14 @@ import (
 type Client struct {
 	// HTTP makes the requests. Bound calls with their contexts: a Timeout here would cut waits and streams short.
 	HTTP *http.Client
+	// UserAgent, if set, names the program.
+	UserAgent string
 
 	url, token string
 }
+
+// CommandLine is the UserAgent by which the audit knows the command line.
+const CommandLine = "executive-cli"
 
 // New returns a client of the daemon at url.
 func New(url, token string) *Client {
@@ -103,6 +108,9 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	req.URL.RawQuery = r.query.Encode()
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	req.Header.Set("Content-Type", "application/json")
+	if c.UserAgent != "" {
+		req.Header.Set("User-Agent", c.UserAgent)
+	}
 	maps.Copy(req.Header, r.header)
 	reply, err := c.HTTP.Do(req)
 	if err != nil {

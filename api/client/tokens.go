@@ -18,7 +18,13 @@ type Token struct {
 // A TokenRequest names a token and its role: viewer, operator, editor or admin.
 type TokenRequest struct {
 	Name string `json:"name"`
-	Role string `json:"role"`
+	// Role is by default the user's, or with Tasks, operator.
+	Role string `json:"role,omitempty"`
+	// User is whom it acts for. A program's token has none.
+	User string `json:"user,omitempty"`
+	// Tasks, if there are any, limits it to starting them.
+	Tasks     []string  `json:"tasks,omitempty"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
 // An IssuedToken holds a new token's text, which cannot be read again.
@@ -37,9 +43,9 @@ func (c *Client) Tokens(ctx context.Context) iter.Seq2[Token, error] {
 	return list[Token](ctx, c, at("tokens"), nil)
 }
 
-// RevokeToken ends a token, and the dashboard sessions that it began.
-func (c *Client) RevokeToken(ctx context.Context, name string) error {
-	return c.copyTo(ctx, io.Discard, request{method: http.MethodDelete, path: at("tokens", name)})
+// RevokeToken ends a token, and the dashboard sessions that it began. user is empty for a program's token, or the caller's own.
+func (c *Client) RevokeToken(ctx context.Context, user, name string) error {
+	return c.copyTo(ctx, io.Discard, request{method: http.MethodDelete, path: at("tokens", name), query: query("user", user)})
 }
 
 // A SignInLink opens the dashboard, once.

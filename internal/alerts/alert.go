@@ -8,6 +8,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/alerts/match"
 	"github.com/executive-sql/executive/internal/alerts/measure"
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/notify"
@@ -167,7 +168,7 @@ func (s *Service) SetEnabled(ctx context.Context, p auth.Principal, name string,
 		}
 		now := old
 		now.Spec.setEnabled(enabled)
-		Definitions.Save(tx, &now)
+		Definitions.Save(tx, p, audit.Switch(enabled), "", &now)
 		return s.changed(tx, &old, &now)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/notify"
@@ -93,7 +94,7 @@ func (s *Service) Unresolved() (int, error) {
 
 // Acknowledge says that someone is dealing with an incident. It stops escalation, and slows reminders.
 func (s *Service) Acknowledge(ctx context.Context, p auth.Principal, id uint64) (Incident, error) {
-	return s.alter(ctx, p, id, "acknowledge an incident", func(tx *store.Tx, in *incident) error {
+	return s.alter(ctx, p, id, "acknowledge", func(tx *store.Tx, in *incident) error {
 		if in.State == Acknowledged {
 			return nil
 		}
@@ -109,13 +110,13 @@ func (s *Service) Acknowledge(ctx context.Context, p auth.Principal, id uint64) 
 
 // Resolve closes an incident by hand. Trouble that goes on opens another.
 func (s *Service) Resolve(ctx context.Context, p auth.Principal, id uint64) (Incident, error) {
-	return s.alter(ctx, p, id, "resolve an incident", func(tx *store.Tx, in *incident) error {
+	return s.alter(ctx, p, id, "resolve", func(tx *store.Tx, in *incident) error {
 		return s.resolve(tx, in, "resolved by "+p.Name)
 	})
 }
 
 func (s *Service) alter(ctx context.Context, p auth.Principal, id uint64, action string, change func(*store.Tx, *incident) error) (Incident, error) {
-	if err := p.Require(auth.Operator, action); err != nil {
+	if err := p.Require(auth.Operator, action+" an incident"); err != nil {
 		return Incident{}, err
 	}
 	return store.Write(ctx, s.DB, func(tx *store.Tx) (Incident, error) {
@@ -126,7 +127,9 @@ func (s *Service) alter(ctx context.Context, p auth.Principal, id uint64, action
 			return Incident{}, fault.Conflict.Errorf("incident %d is already resolved", id)
 		}
 		settle(tx)
-		if err := change(tx, load(tx, id)); err != nil {
+		in := load(tx, id)
+		audit.Record(tx, p, action, "incident", fmt.Sprint(id), in.Title)
+		if err := change(tx, in); err != nil {
 			return Incident{}, err
 		}
 		return shower(tx)(load(tx, id)), nil

@@ -2,9 +2,12 @@ package alerts
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
@@ -33,6 +36,19 @@ const (
 	maxSilences    = 1000
 	maxReason      = 1000
 )
+
+func (s *Silence) describe() string {
+	var parts []string
+	for _, part := range [][2]string{{"alert", s.Alert}, {"task", s.Task}, {"server", s.Server}, {"because", s.Reason}} {
+		if part[1] != "" {
+			parts = append(parts, fmt.Sprintf("%s %q", part[0], part[1]))
+		}
+	}
+	if s.All {
+		parts = slices.Insert(parts, 0, "everything")
+	}
+	return strings.Join(append(parts, "until "+s.Until.Format(time.RFC3339)), ", ")
+}
 
 type silenceList []Silence
 
@@ -103,6 +119,7 @@ func (s *Service) CreateSilence(ctx context.Context, p auth.Principal, silence S
 		}
 		silence.ID = silenceTable.NextID(tx)
 		silenceTable.Put(tx, store.ID(silence.ID), silence)
+		audit.Record(tx, p, audit.Create, "silence", fmt.Sprint(silence.ID), silence.describe())
 		return silence, nil
 	})
 }
@@ -121,9 +138,12 @@ func (s *Service) EndSilence(ctx context.Context, p auth.Principal, id uint64) e
 		return err
 	}
 	return s.DB.Update(ctx, func(tx *store.Tx) error {
-		if silenceTable.Delete(tx, store.ID(id)) == 0 {
+		silence, ok := silenceTable.Get(tx, store.ID(id))
+		if !ok {
 			return fault.NotFound.Errorf("no silence %d", id)
 		}
+		silenceTable.Delete(tx, store.ID(id))
+		audit.Record(tx, p, "end", "silence", fmt.Sprint(id), silence.describe())
 		for key := range openIncidents.Keys(tx, store.Range{}) {
 			load(tx, key.FirstID()).save(tx)
 		}

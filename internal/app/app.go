@@ -11,12 +11,15 @@ import (
 	"time"
 
 	"github.com/executive-sql/executive/internal/alerts"
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/datadir"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/hooks"
 	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/openid"
 	"github.com/executive-sql/executive/internal/pump"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/schedule"
@@ -41,6 +44,8 @@ type Config struct {
 	Listen string
 	// URL is the address that links in messages use, if not the one that it listens on.
 	URL string
+	// AuditKeep is audit.Log.Keep.
+	AuditKeep time.Duration
 	// MaxRuns, Drain and Manual are as in tasks.Options.
 	MaxRuns int
 	Drain   time.Duration
@@ -60,6 +65,8 @@ type App struct {
 	Keys    *keyring.Service
 	Secrets *secret.Keeper
 	Auth    *auth.Service
+	OpenID  *openid.Service
+	Audit   *audit.Log
 	Catalog *definition.Catalog
 	Servers *servers.Registry
 	Tasks   *tasks.Service
@@ -104,7 +111,7 @@ func Open(ctx context.Context, c Config) (_ *App, err error) {
 	if err := a.bindTDS(); err != nil {
 		return nil, err
 	}
-	a.Auth = auth.New(a.DB)
+	a.Auth = auth.New(a.DB, audit.Record)
 	id, err := a.settle(ctx)
 	if err != nil {
 		return nil, err
@@ -122,7 +129,7 @@ func (a *App) wire(id identity) {
 	a.Servers = servers.New(a.DB, a.Secrets, Drivers)
 	a.Outbox = notify.New(a.DB, a.Secrets, a.outboxOptions())
 	a.SQL = &sqlhost.Service{
-		DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,
+		DB: a.DB, Auth: a.Auth, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,
 		Engine: queryengine.New(queryengine.Options{
 			File: a.Dir.LocalTables(), SpillDir: a.Dir.Spill(), Version: a.Version,
 			MemoryLimit: int64(a.QueryMemoryMB) << 20,
@@ -136,9 +143,12 @@ func (a *App) wire(id identity) {
 		Instance: id.Instance, Zone: id.Zone, MaxRuns: a.MaxRuns, Drain: a.Drain, Manual: a.Manual,
 	})
 	a.Alerts.Tasks, a.Alerts.Engine = a.Tasks, a.SQL
+	a.OpenID = &openid.Service{DB: a.DB, Secrets: a.Secrets, Auth: a.Auth, URL: a.URL}
 	a.Catalog = definition.NewCatalog(a.DB, a.Secrets,
 		a.Servers.Kind(), notify.ChannelKind, notify.OperatorKind, a.Tasks.CalendarKind(), a.Tasks.Kind(),
-		a.Alerts.LogKind(), a.Alerts.Kind())
+		a.Alerts.LogKind(), a.Alerts.Kind(), grants.Kind(servers.Exists), a.OpenID.Kind())
+	a.Audit = a.Catalog.Audit()
+	a.Audit.Keep = a.AuditKeep
 	a.SQL.Catalog, a.SQL.Tasks = a.Catalog, a.Tasks
 	a.hooks = &hooks.Service{DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events, Outbox: a.Outbox}
 	a.Mux = a.doors()

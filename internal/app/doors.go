@@ -17,7 +17,7 @@ func (a *App) doors() *http.ServeMux {
 		mux.Handle(pattern, rest)
 	}
 	a.Dashboard = web.New(web.Services{
-		DB: a.DB, Auth: a.Auth, Secrets: a.Secrets, Catalog: a.Catalog, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events,
+		DB: a.DB, Auth: a.Auth, Audit: a.Audit, OpenID: a.OpenID, Secrets: a.Secrets, Catalog: a.Catalog, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events,
 		Alerts: a.Alerts, Outbox: a.Outbox, SQL: a.SQL, URL: a.URL,
 	})
 	mux.Handle("/", a.Dashboard)

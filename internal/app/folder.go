@@ -84,10 +84,11 @@ func (a *App) settle(ctx context.Context) (id identity, err error) {
 
 func (a *App) issueAdminToken(ctx context.Context) (err error) {
 	token := auth.NewTokenText()
-	if err := a.Auth.InstallAdminToken(ctx, token); err != nil {
+	admin, err := a.Auth.InstallAdminToken(ctx, token)
+	if err != nil {
 		return err
 	}
-	if a.signInCode, err = a.Auth.SignInCode(ctx, token); err != nil {
+	if a.signInCode, err = a.Auth.SignInCode(ctx, admin); err != nil {
 		return err
 	}
 	return datadir.WriteFile(a.Dir.AdminToken(), []byte(token+"\n"))

@@ -45,6 +45,7 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 		defer stopTelling()
 		return a.Tasks.Run(ctx, func() {
 			start(working, a.Events.Run)
+			start(working, a.Audit.Run)
 			if !a.Manual {
 				start(working, a.onceResumed(a.Alerts.Run))
 				start(working, a.onceResumed(a.hooks.Run))

@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"crypto/rand"
+	"strings"
 	"time"
 
 	"github.com/executive-sql/executive/internal/fault"
@@ -13,68 +14,100 @@ import (
 const (
 	CodeLife    = 24 * time.Hour
 	SessionLife = 14 * 24 * time.Hour
+	// ProvidedSessionLife is short, since the provider is asked about a user only when they sign in.
+	ProvidedSessionLife = 12 * time.Hour
 )
 
-// A pass stands in for a token for a while, and ends with it.
+// A pass stands in for a credential for a while, and ends with it.
 type pass struct {
-	Token   store.Key `json:"token"`
-	Expires time.Time `json:"expires"`
+	Credential credential `json:"credential"`
+	Expires    time.Time  `json:"expires"`
 }
 
 var (
 	signInCodes = store.NewTable[pass]("sign-in-codes")
 	sessions    = store.NewTable[pass]("sessions")
+	// passEnds holds the hash of each pass, by when it expires.
+	passEnds = store.NewTable[string]("pass-ends")
 )
 
-// SignInCode returns a code that signs the token's holder in to the dashboard, once.
-func (s *Service) SignInCode(ctx context.Context, token string) (string, error) {
+var errSessionEnded = fault.Unauthenticated.Errorf("the session has ended; sign in again")
+
+const useDashboard = "use the dashboard"
+
+// SignInCode returns a code that signs p in to the dashboard, once.
+func (s *Service) SignInCode(ctx context.Context, p Principal) (string, error) {
+	if err := p.Require(Viewer, useDashboard); err != nil {
+		return "", err
+	}
+	return store.Write(ctx, s.db, func(tx *store.Tx) (string, error) { return issue(tx, signInCodes, p, CodeLife), nil })
+}
+
+// SignIn begins a dashboard session. secret is the named user's password or, whatever the name, a token or a one-time code.
+func (s *Service) SignIn(ctx context.Context, from Origin, name, secret string) (session string, err error) {
+	trimmed := strings.TrimSpace(secret)
+	code := store.Text(hashed(trimmed))
+	p, err := store.Read(s.db, func(tx *store.Tx) (Principal, error) { return passHolder(tx, signInCodes, code, from) })
+	isCode := err == nil
+	switch {
+	case isCode:
+	case isToken(strings.TrimSpace(name), trimmed):
+		p, err = s.Authenticate(ctx, from, trimmed)
+	default:
+		p, _, err = s.checkPassword(ctx, from, name, secret)
+	}
+	if err == nil {
+		err = p.Require(Viewer, useDashboard)
+	}
+	if err != nil {
+		return "", err
+	}
 	return store.Write(ctx, s.db, func(tx *store.Tx) (string, error) {
-		return issue(tx, signInCodes, hashed(token), CodeLife)
+		if isCode && signInCodes.Delete(tx, code) == 0 {
+			return "", errBadToken
+		}
+		return issue(tx, sessions, p, SessionLife), s.signedIn(tx, p)
 	})
 }
 
-// SignIn trades a token or a one-time code for a session.
-func (s *Service) SignIn(ctx context.Context, tokenOrCode string) (session string, err error) {
-	return store.Write(ctx, s.db, func(tx *store.Tx) (string, error) {
-		key := hashed(tokenOrCode)
-		if code, ok := signInCodes.Get(tx, key); ok && time.Now().Before(code.Expires) {
-			signInCodes.Delete(tx, key)
-			key = code.Token
-		}
-		return issue(tx, sessions, key, SessionLife)
-	})
-}
-
-// Session returns who is signed in.
-func (s *Service) Session(session string) (Principal, error) {
-	return store.Read(s.db, func(tx *store.Tx) (Principal, error) {
-		found, ok := sessions.Get(tx, hashed(session))
-		if !ok || time.Now().After(found.Expires) {
-			return Principal{}, fault.Unauthenticated.Errorf("the session has ended; sign in again")
-		}
-		return holder(tx, found.Token)
-	})
+// Session returns who is signed in, with the rights that they have now.
+func (s *Service) Session(from Origin, session string) (Principal, error) {
+	hash := hashed(session)
+	p, err := store.Read(s.db, func(tx *store.Tx) (Principal, error) { return passHolder(tx, sessions, store.Text(hash), from) })
+	p.session = hash
+	return p, err
 }
 
 // SignOut ends a session.
 func (s *Service) SignOut(ctx context.Context, session string) error {
 	return s.db.Update(ctx, func(tx *store.Tx) error {
-		sessions.Delete(tx, hashed(session))
+		sessions.Delete(tx, store.Text(hashed(session)))
 		return nil
 	})
 }
 
-func issue(tx *store.Tx, passes store.Table[pass], token store.Key, life time.Duration) (string, error) {
-	if _, err := holder(tx, token); err != nil {
-		return "", err
+func passHolder(tx *store.Tx, passes store.Table[pass], key store.Key, from Origin) (Principal, error) {
+	found, ok := passes.Get(tx, key)
+	if !ok || time.Now().After(found.Expires) {
+		return Principal{}, errSessionEnded
 	}
+	return found.Credential.holder(tx, from)
+}
+
+// issue returns the text of a new pass, and drops those that have expired.
+func issue(tx *store.Tx, passes store.Table[pass], p Principal, life time.Duration) string {
 	now := time.Now()
-	for key, old := range passes.Scan(tx, store.Range{}) {
-		if now.After(old.Expires) {
-			passes.Delete(tx, key)
+	for key, hash := range passEnds.Scan(tx, store.Range{}) {
+		if key.FirstTime().After(now) {
+			break
 		}
+		passEnds.Delete(tx, key)
+		signInCodes.Delete(tx, store.Text(hash))
+		sessions.Delete(tx, store.Text(hash))
 	}
 	text := rand.Text()
-	passes.Put(tx, hashed(text), pass{Token: token, Expires: now.Add(life)})
-	return text, nil
+	hash, expires := hashed(text), now.Add(life)
+	passes.Put(tx, store.Text(hash), pass{p.proof, expires})
+	passEnds.Put(tx, store.Time(expires).Text(hash), hash)
+	return text
 }

@@ -100,7 +100,7 @@ func (c *cli) daemon() (*client.Client, error) {
 		address = "http://" + address
 	}
 	if address != "" && token != "" {
-		return client.New(address, token), nil
+		return connect(address, token), nil
 	}
 	dir, err := datadir.Find(c.data)
 	if err != nil {
@@ -121,7 +121,13 @@ func (c *cli) daemon() (*client.Client, error) {
 			return nil, fmt.Errorf("%w; set EXECUTIVE_TOKEN", err)
 		}
 	}
-	return client.New(cmp.Or(address, own), token), nil
+	return connect(cmp.Or(address, own), token), nil
+}
+
+func connect(address, token string) *client.Client {
+	daemon := client.New(address, token)
+	daemon.UserAgent = client.CommandLine
+	return daemon
 }
 
 func isThisMachine(address string) bool {

@@ -31,7 +31,7 @@ func (c *cli) serve() *cobra.Command {
 		err = c.runDaemon(daemon, func() {
 			c.say("Executive is serving at %s, with its data in %s", daemon.URL, daemon.Dir)
 			if address := daemon.TDSAddress(); address != "" {
-				c.say("SQL Server's clients can connect at %s, with a token as the password", address)
+				c.say("SQL Server's clients can connect at %s, with a user's password or a token", address)
 			}
 			if link := daemon.SignInLink(); link != "" {
 				c.say("The administrator's token is in %s\nSign in to the dashboard with this link, which works once:\n\n  %s\n", daemon.Dir.AdminToken(), link)
@@ -60,6 +60,7 @@ func (c *cli) serve() *cobra.Command {
 	flags.StringVar(&config.TDS.CertFile, "tds-cert", "", "a PEM `file` with the certificate for --tds (default: --tls-cert, else a self-signed one)")
 	flags.StringVar(&config.TDS.KeyFile, "tds-key", "", "a PEM `file` with that certificate's key")
 	flags.BoolVar(&config.TDS.AllowPlaintext, "tds-allow-plaintext", false, "admit clients of --tds that do not use TLS, whose tokens others can then read")
+	flags.Var(span{&config.AuditKeep}, "audit-keep", "how long the audit and earlier versions are kept (default 400d)")
 	flags.IntVar(&config.MaxRuns, "max-runs", tasks.DefaultMaxRuns, "how many runs may run at once")
 	flags.DurationVar(&config.Drain, "drain", tasks.DefaultDrain, "how long a shutdown waits for runs before it interrupts them")
 	offerQueryMemory(command, &config.QueryMemoryMB)

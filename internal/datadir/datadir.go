@@ -104,22 +104,30 @@ func (d Dir) join(name string) string { return filepath.Join(string(d), name) }
 
 // Allow refuses a path that leads into the data folder, by any link or spelling.
 func (d Dir) Allow(path string) error {
-	folder, err := os.Stat(string(d))
-	if err != nil {
-		return nil // what does not exist holds nothing
-	}
-	real, err := filepath.Abs(resolve(path, maxLinks))
-	if err != nil {
+	if _, err := filepath.Abs(path); err != nil {
 		return err
 	}
-	for ; ; real = filepath.Dir(real) {
-		if info, err := os.Stat(real); err == nil && os.SameFile(info, folder) {
-			return fault.Forbidden.Errorf("%s is inside the data folder, which is never a source of files; keep it elsewhere", path)
+	if Contains(string(d), path) {
+		return fault.Forbidden.Errorf("%s is inside the data folder, which is never a source of files; keep it elsewhere", path)
+	}
+	return nil
+}
+
+// Contains reports whether a path leads to a folder or into it, once links are followed.
+func Contains(folder, path string) bool {
+	target, err := os.Stat(folder)
+	if err != nil {
+		return false // what does not exist holds nothing
+	}
+	for real, err := filepath.Abs(resolve(path, maxLinks)); err == nil; real = filepath.Dir(real) {
+		if info, err := os.Stat(real); err == nil && os.SameFile(info, target) {
+			return true
 		}
 		if real == filepath.Dir(real) {
-			return nil
+			break
 		}
 	}
+	return false
 }
 
 const maxLinks = 40

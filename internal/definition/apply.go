@@ -79,6 +79,8 @@ type PutOptions struct {
 	// Expect, if not nil, is the Meta.Version that the change was based on, or
 	// empty for a new definition. Finding another is a conflict.
 	Expect *string
+
+	restores int
 }
 
 // PutWith is Put with options.
@@ -106,7 +108,7 @@ func (c *Catalog) PutWith(ctx context.Context, p auth.Principal, sectionName, na
 	}
 	doc := &document{entries: map[reference]*entry{}}
 	doc.add(newDecoder(f), section, &entry{reference: reference{section.Noun(), name}, line: tree.Line, tree: tree})
-	return c.commit(ctx, &applying{by: p, options: Options{DryRun: o.DryRun}, document: doc, expect: o.Expect})
+	return c.commit(ctx, &applying{by: p, options: Options{DryRun: o.DryRun}, document: doc, expect: o.Expect, restores: o.restores})
 }
 
 // Delete removes one definition, unless another refers to it.
@@ -127,6 +129,7 @@ type applying struct {
 	document      *document
 	doomed        []reference
 	expect        *string
+	restores      int // the revision that is being put back
 	before, after func(*store.Tx) error
 
 	later    []func()
@@ -234,7 +237,7 @@ func (a *applying) removeDoomed(tx *store.Tx) error {
 		if err := a.by.Require(section.role(), "delete "+section.Name()); err != nil {
 			return err
 		}
-		if err := section.remove(tx, r.Name); err != nil {
+		if err := section.remove(tx, a.by, r.Name); err != nil {
 			return err
 		}
 		relink(tx, r, nil, nil)

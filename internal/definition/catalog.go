@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/secret"
@@ -19,11 +20,12 @@ type Catalog struct {
 	db       *store.DB
 	keeper   *secret.Keeper
 	sections []Section
+	audit    *audit.Log
 }
 
 // NewCatalog returns a catalogue that applies and exports the kinds in the given order.
 func NewCatalog(db *store.DB, keeper *secret.Keeper, kinds ...Section) *Catalog {
-	return &Catalog{db: db, keeper: keeper, sections: kinds}
+	return &Catalog{db: db, keeper: keeper, sections: kinds, audit: audit.New(db, versionYAML)}
 }
 
 // Kinds returns the kinds, in order.

@@ -90,8 +90,14 @@ func (c *Check) Warnf(format string, args ...any) {
 func (c *Check) Later(fn func()) { c.apply.later = append(c.apply.later, fn) }
 
 // Require refuses a change to this definition unless its author has role, which the action needs.
-func (c *Check) Require(role auth.Role, action string) {
-	if err := c.apply.by.Require(role, action); err != nil && c.refusal == nil {
+func (c *Check) Require(role auth.Role, action string) { c.Refuse(c.Author().Require(role, action)) }
+
+// Author returns who is making the change.
+func (c *Check) Author() auth.Principal { return c.apply.by }
+
+// Refuse refuses a change to this definition, if err is not nil. Applying it unchanged is still allowed.
+func (c *Check) Refuse(err error) {
+	if err != nil && c.refusal == nil {
 		c.refusal = fault.KindOf(err).Errorf("%s", c.entry.problem(c.path, err.Error()))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"time"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/store"
@@ -82,19 +83,22 @@ func (t Table[T]) All(tx *store.Tx) iter.Seq[Record[T]] {
 	}
 }
 
-// Save stores a new revision of record, without checking it.
-func (t Table[T]) Save(tx *store.Tx, record *Record[T]) {
+// Save stores a new revision of record without checking it, and tells the audit who made it, by what action.
+func (t Table[T]) Save(tx *store.Tx, by auth.Principal, action, detail string, record *Record[T]) {
 	key := store.Name(record.Name)
 	if record.ID == 0 {
 		var known bool
 		if record.ID, known = t.ids.Get(tx, key); !known {
 			record.ID = t.ids.NextID(tx)
 			t.ids.Put(tx, key, record.ID)
+		} else {
+			record.Revision = audit.LastRevision(tx, t.noun, record.Name)
 		}
 	}
 	record.Revision++
 	record.UpdatedAt = time.Now()
 	t.Put(tx, key, *record)
+	audit.RecordChange(tx, by, audit.Change{Action: action, Kind: t.noun, Name: record.Name, Detail: detail, Revision: record.Revision, Spec: JSON(record.Spec)})
 }
 
 // names yields the folded names.

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"reflect"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/store"
 )
@@ -23,7 +24,7 @@ type Section interface {
 	find(tx *store.Tx, name string) (Record[any], error)
 	scan(tx *store.Tx, r store.Range) iter.Seq2[store.Key, Record[any]]
 	put(c *Check, spec any) (Action, error)
-	remove(tx *store.Tx, name string) error
+	remove(tx *store.Tx, by auth.Principal, name string) error
 }
 
 // Type returns the type of the kind's definitions.
@@ -68,16 +69,18 @@ func (k Kind[T]) put(c *Check, untyped any) (Action, error) {
 		return Unchanged, nil
 	}
 	now.Author = c.apply.by
-	k.Save(c.Tx, &now)
+	verb, detail := c.describe(action)
+	k.Save(c.Tx, c.apply.by, verb, detail, &now)
 	return action, k.changed(c.Tx, before, &now)
 }
 
-func (k Kind[T]) remove(tx *store.Tx, name string) error {
+func (k Kind[T]) remove(tx *store.Tx, by auth.Principal, name string) error {
 	old, err := k.Find(tx, name)
 	if err != nil {
 		return err
 	}
 	k.Delete(tx, store.Name(name))
+	audit.RecordChange(tx, by, audit.Change{Action: audit.Delete, Kind: k.noun, Name: old.Name, Revision: old.Revision + 1})
 	return k.changed(tx, &old, nil)
 }
 

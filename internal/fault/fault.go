@@ -22,6 +22,7 @@ const (
 	Conflict        Kind = "conflict"
 	Unauthenticated Kind = "not signed in"
 	Forbidden       Kind = "forbidden"
+	Throttled       Kind = "throttled"
 	Unavailable     Kind = "unavailable"
 	DiskFull        Kind = "disk full"
 )

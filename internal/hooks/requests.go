@@ -98,7 +98,7 @@ func (s *Service) act(tx *store.Tx, server *definition.Record[servers.Server], r
 		if err != nil {
 			return err
 		}
-		caller := auth.Principal{Name: r.Login + " on " + server.Name, Role: auth.Operator}
+		caller := auth.Principal{Name: r.Login + " on " + server.Name, Role: auth.Operator, Via: auth.Origin{Door: auth.Hook, Address: server.Name}}
 		_, err = s.Tasks.StartIn(tx, caller, tasks.Request{Task: r.Task, Params: params, Trigger: tasks.ByHook})
 		return err
 	case connector.RaiseEvent:

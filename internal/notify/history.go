@@ -2,9 +2,11 @@ package notify
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/store"
@@ -91,6 +93,7 @@ func (s *Service) Retry(ctx context.Context, p auth.Principal, id uint64) (Notif
 		case Failed:
 			s.queue(tx, n)
 		}
+		audit.Record(tx, p, "retry", "notification", fmt.Sprint(id), n.Title)
 		tx.AfterCommit(func() { s.wake(n.lane(), news{hurry: true}) })
 		return find(tx, id)
 	})

@@ -71,7 +71,7 @@ const (
 
 // SendMail is EnqueueMail in a transaction of its own.
 func (s *Service) SendMail(ctx context.Context, p auth.Principal, mail Mail) ([]uint64, error) {
-	if err := p.Require(auth.Operator, "send mail"); err != nil {
+	if err := p.Require(auth.Editor, "send mail"); err != nil {
 		return nil, err
 	}
 	// A workbook takes a while to make, and the store has one writer.

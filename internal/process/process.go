@@ -25,6 +25,8 @@ type Command struct {
 	Argv []string
 	// Dir is the working folder; empty means this program's.
 	Dir string
+	// Account, if set, is the operating-system account to run as. Its home is then the default Dir.
+	Account string
 	// Env is the whole environment, as NAME=value; the last of a name wins.
 	// Nothing is inherited, so start from BaseEnv.
 	Env []string
@@ -108,6 +110,11 @@ func Run(ctx context.Context, c Command) (Result, error) {
 func (c Command) prepare() (*exec.Cmd, error) {
 	// A nil environment would mean this program's own.
 	cmd := &exec.Cmd{Dir: c.Dir, Env: append(make([]string, 0, len(c.Env)+1), c.Env...)}
+	if c.Account != "" {
+		if err := runAs(cmd, c.Account); err != nil {
+			return nil, fmt.Errorf("run as account %q: %w", c.Account, err)
+		}
+	}
 	switch {
 	case (c.Shell == "") == (len(c.Argv) == 0):
 		return nil, errors.New("a command needs either text for the shell or a list of arguments")

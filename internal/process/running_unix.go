@@ -35,13 +35,17 @@ var (
 )
 
 func start(cmd *exec.Cmd, tag string, s *streams) (*running, error) {
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setsid = true
+	if err := s.handOver(cmd.SysProcAttr.Credential); err != nil {
+		return nil, err
+	}
 	slot, err := watchdog.reserve()
 	if err != nil {
 		return nil, fmt.Errorf("watchdog: %w", err)
 	}
 	mark := fmt.Sprintf("%s.%d.%s", instance, sequence.Add(1), url.QueryEscape(tag))
 	cmd.Env = append(cmd.Env, markVariable+"="+mark)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		watchdog.release(slot, 0)

@@ -28,12 +28,23 @@ type Host struct {
 	Drivers connector.Drivers
 	// Secrets reveals passwords, and may refuse a path.
 	Secrets *secret.Keeper
+	// MayUseFile, if set, may refuse a path too.
+	MayUseFile func(path string) error
 	Watcher
 }
 
 // Config returns how the host opens a URL.
 func (h *Host) Config(url, password string) connector.Config {
-	return connector.Config{URL: url, Password: password, AllowFile: h.Secrets.AllowFile}
+	return connector.Config{URL: url, Password: password, AllowFile: h.allowFile}
+}
+
+func (h *Host) allowFile(path string) error {
+	if h.MayUseFile != nil {
+		if err := h.MayUseFile(path); err != nil {
+			return err
+		}
+	}
+	return h.Secrets.AllowFile(path)
 }
 
 // A Watcher hears of a copy as it goes.
@@ -124,7 +135,7 @@ func (c *copier) settlePaths() error {
 			}
 		}
 		if end.IsFile() {
-			if err := c.Secrets.AllowFile(end.Path); err != nil {
+			if err := c.allowFile(end.Path); err != nil {
 				return err
 			}
 		}
@@ -156,6 +167,10 @@ func (c *copier) connect(ctx context.Context, end copyspec.End, password secret.
 		server, err := c.Session.Host.Servers.Server(ctx, end.Server)
 		if err == nil && server.Options.NoDataAccess {
 			err = fault.Forbidden.Errorf("server %q has data_access turned off", server.Name)
+		}
+		// A query in the server's own dialect can do anything there.
+		if err == nil && (end != c.from || c.from == c.to || c.spec.Query != "") {
+			err = c.Session.Host.Guarded().MayChange(ctx, server.Name)
 		}
 		return server.Source, err
 	}

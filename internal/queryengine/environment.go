@@ -15,7 +15,7 @@ type environment struct{ *Session }
 
 func (e environment) Settings() execute.Settings {
 	settings := e.options.Settings
-	settings.Scalar = e.scalarEnv()
+	settings.Scalar, settings.Guard = e.scalarEnv(), e.host.Guard
 	return settings
 }
 

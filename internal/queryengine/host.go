@@ -1,10 +1,12 @@
 package queryengine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/execute"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
 
@@ -12,14 +14,23 @@ import (
 // Any part may be nil: a statement that needs it then fails, saying so.
 // The errors of a host are shown to the user, and can be caught in T-SQL.
 type Host struct {
-	Servers Servers
-	Links   Links
-	Events  EventLog
-	Actions Actions
-	Catalog Catalog
-	State   State
-	Agent   Agent
+	Servers  Servers
+	Links    Links
+	Events   EventLog
+	Actions  Actions
+	Catalog  Catalog
+	State    State
+	Agent    Agent
+	Versions Versions
+	// Guard is the exception: without one, nothing is refused.
+	Guard Guard
 }
+
+// Guard refuses what the session's user may not do.
+type Guard = execute.Guard
+
+// Guarded returns the host's guard, or one that allows everything.
+func (h Host) Guarded() Guard { return cmp.Or[Guard](h.Guard, execute.Unguarded{}) }
 
 // Servers finds linked servers.
 type Servers interface {
@@ -31,6 +42,11 @@ type Servers interface {
 	// OpenAdHoc opens a source that a query describes itself, as OPENROWSET does,
 	// if the user may. The session closes it.
 	OpenAdHoc(ctx context.Context, url, password string) (connector.Source, error)
+}
+
+// ServerTester is a Servers that has its own rule on who may test a server.
+type ServerTester interface {
+	TestServer(ctx context.Context, name string) error
 }
 
 // Server is a linked server.

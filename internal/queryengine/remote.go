@@ -38,6 +38,9 @@ func (s *Session) onRemote(ctx context.Context, name string, args []argument, wo
 			return types.Errorf(notSupported, "OUTPUT and DEFAULT arguments cannot be passed to a linked server.")
 		}
 	}
+	if err := s.host.Guarded().MayChange(ctx, server.Name); err != nil {
+		return numbered(hostError, err)
+	}
 	if err := s.beforeWrite(); err != nil {
 		return err
 	}

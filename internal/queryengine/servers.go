@@ -195,6 +195,9 @@ func spServerOption(ctx context.Context, s *Session, args arguments) error {
 }
 
 func spTestLinkedServer(ctx context.Context, s *Session, args arguments) error {
+	if tester, ok := s.host.Servers.(ServerTester); ok {
+		return tester.TestServer(ctx, args.text("@servername"))
+	}
 	server, err := s.server(ctx, args.text("@servername"))
 	if err != nil {
 		return err

@@ -36,6 +36,8 @@ func init() {
 		"sp_runtask":   {signature("@taskname, @step_name?"), spRunTask, taskError, true},
 		"sp_start_job": {signature("@job_name?, @job_id?, @error_flag?, @server_name?, @step_name?, @output_flag?"), spStartJob, taskError, false},
 
+		"sp_restore_version": {signature("@kind, @name, @revision int"), spRestoreVersion, hostError, false},
+
 		"sp_send_dbmail": {signature(sendDBMailParams), spSendDBMail, mailError, false},
 		"xp_sendmail":    {signature(sendMailParams), xpSendMail, mailError, false},
 

@@ -1,17 +1,22 @@
 package servers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/store"
@@ -52,8 +57,26 @@ func New(db *store.DB, secrets *secret.Keeper, drivers connector.Drivers) *Regis
 	return &Registry{db: db, secrets: secrets, drivers: drivers, open: map[account]pool{}}
 }
 
-// Open returns the named server under the user's login, or under its own if the user has none.
-// Sessions that a crash left under that login are ended first.
+// Use returns a server under p's login, if p may change it and send it any SQL.
+func (r *Registry) Use(ctx context.Context, p auth.Principal, name string) (Open, error) {
+	return r.openFor(ctx, p, name, grants.Rights.UseServer)
+}
+
+// Read is Use for a caller that only reads tables, or asks for more before it does more.
+func (r *Registry) Read(ctx context.Context, p auth.Principal, name string) (Open, error) {
+	return r.openFor(ctx, p, name, grants.Rights.ReadServer)
+}
+
+func (r *Registry) openFor(ctx context.Context, p auth.Principal, name string, ask func(grants.Rights, string) error) (Open, error) {
+	rights, err := grants.Read(r.db, p)
+	if err := cmp.Or(err, ask(rights, name)); err != nil {
+		return Open{}, err
+	}
+	return r.Open(ctx, name, p.Name)
+}
+
+// Open is for the daemon's own work, and asks for no grant. It returns the named server under the user's login,
+// or under its own if the user has none. Sessions that a crash left under that login are ended first.
 func (r *Registry) Open(ctx context.Context, name, user string) (Open, error) {
 	var record definition.Record[Server]
 	var hasStrays bool
@@ -125,13 +148,23 @@ func (r *Registry) config(s *Server, login Login) (connector.Config, error) {
 	}, nil
 }
 
-// OpenURL opens a source that is not defined as a server. The caller closes it.
+// fileSchemes begin the URLs of sources that are nothing but files, each of which they ask about.
+var fileSchemes = []string{"files", "file", "access"}
+
+// OpenURL opens a source that is not defined as a server: any for an administrator,
+// and for others the files in folders that they are granted. The caller closes it.
 func (r *Registry) OpenURL(p auth.Principal, address, password string) (connector.Source, error) {
 	if err := p.Require(auth.Admin, "connect to a source that is not a defined server"); err != nil {
-		return nil, err
+		if scheme, _, _ := strings.Cut(address, ":"); !slices.Contains(fileSchemes, scheme) {
+			return nil, err
+		}
+	} else {
+		_, _ = r.secrets.Reveal(secret.Literal(password)) // so that it is masked
 	}
-	_, _ = r.secrets.Reveal(secret.Literal(password)) // so that it is masked
-	return r.drivers.Open(connector.Config{URL: address, Password: password, AllowFile: r.secrets.AllowFile})
+	return r.drivers.Open(connector.Config{URL: address, Password: password, AllowFile: func(path string) error {
+		rights, err := grants.Read(r.db, p)
+		return cmp.Or(err, rights.Path(path), r.secrets.AllowFile(path))
+	}})
 }
 
 // Test connects to a server and returns its product and version.
@@ -168,6 +201,7 @@ func (r *Registry) InstallHooks(ctx context.Context, p auth.Principal, name stri
 	}
 	return r.db.Update(ctx, func(tx *store.Tx) error {
 		Hooked.Add(tx, store.Name(name))
+		audit.Record(tx, p, "install-hooks", Definitions.Noun(), server.Name, "")
 		return nil
 	})
 }

@@ -163,3 +163,6 @@ func Group(tx *store.Tx, group string) (names []string) {
 	}
 	return names
 }
+
+// Exists reports whether a server is defined.
+func Exists(tx *store.Tx, name string) bool { return Definitions.Has(tx, store.Name(name)) }

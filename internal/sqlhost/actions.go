@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/store"
@@ -41,6 +42,9 @@ func (h *host) act(tx *store.Tx, action queryengine.Action) (err error) {
 			Task: a.Task, Params: a.Params, FromStep: a.FromStep, Trigger: tasks.BySQL, Cause: h.call.Cause,
 		})
 	case *queryengine.Mail:
+		if err := h.call.Author.Require(auth.Editor, "send mail"); err != nil {
+			return err
+		}
 		var mail notify.Mail
 		if mail, err = h.report(a); err == nil {
 			_, err = h.Outbox.EnqueueMail(tx, mail)

@@ -3,8 +3,12 @@ package sqlhost
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/store"
 )
@@ -22,6 +26,9 @@ type storedObject struct {
 func (h *host) Object(_ context.Context, key string) (*queryengine.Object, error) {
 	return store.Read(h.DB, func(tx *store.Tx) (*queryengine.Object, error) {
 		if object, ok := objects.Get(tx, store.Text(key)); ok {
+			if object.Role != "" {
+				return &object.Object, h.call.Author.Require(auth.Viewer, "use views and procedures")
+			}
 			return &object.Object, nil
 		}
 		return nil, nil
@@ -31,19 +38,27 @@ func (h *host) Object(_ context.Context, key string) (*queryengine.Object, error
 func (h *host) Objects(context.Context) ([]queryengine.Object, error) {
 	return store.Read(h.DB, func(tx *store.Tx) (all []queryengine.Object, _ error) {
 		for _, object := range objects.Scan(tx, store.Range{}) {
-			all = append(all, object.Object)
+			if object.Role == "" || h.call.Author.Has(auth.Viewer) {
+				all = append(all, object.Object)
+			}
 		}
 		return all, nil
 	})
 }
 
 func (h *host) ChangeObjects(ctx context.Context, put []queryengine.Object, drop []string) error {
+	if err := h.call.Author.Require(auth.Editor, "change views, procedures and messages"); err != nil {
+		return err
+	}
 	return h.DB.Update(ctx, func(tx *store.Tx) error {
 		for _, key := range drop {
 			if err := h.mayChange(tx, key); err != nil {
 				return err
 			}
-			objects.Delete(tx, store.Text(key))
+			if old, ok := objects.Get(tx, store.Text(key)); ok {
+				objects.Delete(tx, store.Text(key))
+				h.record(tx, audit.Delete, old.Object)
+			}
 		}
 		for _, object := range put {
 			if err := h.mayChange(tx, object.Key); err != nil {
@@ -52,6 +67,12 @@ func (h *host) ChangeObjects(ctx context.Context, put []queryengine.Object, drop
 			stored := storedObject{Object: object}
 			if object.Kind == queryengine.ViewObject || object.Kind == queryengine.ProcedureObject {
 				stored.Role = h.call.Author.Role
+			}
+			switch old, ok := objects.Get(tx, store.Text(object.Key)); {
+			case !ok:
+				h.record(tx, audit.Create, object)
+			case old.Object != object:
+				h.record(tx, audit.Update, object)
 			}
 			objects.Put(tx, store.Text(object.Key), stored)
 		}
@@ -65,4 +86,14 @@ func (h *host) mayChange(tx *store.Tx, key string) error {
 		return nil
 	}
 	return h.call.Author.Require(old.Role, fmt.Sprintf("change the %s %q", old.Kind, old.Name))
+}
+
+// record gives the audit an object's text, so that it can show the difference.
+func (h *host) record(tx *store.Tx, action string, object queryengine.Object) {
+	name := strings.Join(slices.DeleteFunc([]string{object.Database, object.Schema, object.Name}, func(part string) bool { return part == "" }), ".")
+	change := audit.Change{Action: action, Kind: string(object.Kind), Name: name}
+	if change.Revision = audit.LastRevision(tx, change.Kind, name) + 1; action != audit.Delete {
+		change.Spec = definition.JSON(map[string]string{"text": h.Secrets.Mask(object.Text)})
+	}
+	audit.RecordChange(tx, h.call.Author, change)
 }

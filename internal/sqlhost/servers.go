@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 
+	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
@@ -18,13 +19,21 @@ func (h *host) Server(ctx context.Context, name string) (queryengine.Server, err
 			return queryengine.Server{}, err
 		}
 	}
-	open, err := h.Servers.Open(ctx, name, h.call.Author.Name)
+	open, err := h.Servers.Read(ctx, h.call.Author, name)
 	server := open.Spec.Linked(open.Name)
 	server.Source = open.Source
 	return server, err
 }
 
+func (h *host) TestServer(ctx context.Context, name string) error {
+	_, err := h.Servers.Test(ctx, h.call.Author, name)
+	return err
+}
+
 func (h *host) ListServers(context.Context) ([]queryengine.Server, error) {
+	if err := h.call.Author.Require(auth.Viewer, "read definitions"); err != nil {
+		return nil, err
+	}
 	return store.Read(h.DB, func(tx *store.Tx) (all []queryengine.Server, _ error) {
 		for record := range servers.Definitions.All(tx) {
 			all = append(all, record.Spec.Linked(record.Name))

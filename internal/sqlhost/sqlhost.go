@@ -24,6 +24,7 @@ import (
 // Service joins the engine to the daemon.
 type Service struct {
 	DB      *store.DB
+	Auth    *auth.Service
 	Secrets *secret.Keeper
 	Engine  *queryengine.Engine
 	Catalog *definition.Catalog
@@ -33,9 +34,9 @@ type Service struct {
 	Outbox  *notify.Service
 }
 
-// Open begins a session for a person or a program. The caller closes it.
+// Open begins a session for a person or a program, in which each statement asks for the rights that it needs. The caller closes it.
 func (s *Service) Open(p auth.Principal) (*queryengine.Session, error) {
-	if err := p.Require(auth.Editor, "run SQL"); err != nil {
+	if err := p.Require(auth.Viewer, "run SQL"); err != nil && !p.IsLimited() {
 		return nil, err
 	}
 	return s.Session(step.Call{Author: p}, io.Discard), nil
@@ -73,7 +74,7 @@ func (s *Service) Session(call step.Call, output io.Writer) *queryengine.Session
 func (s *Service) SessionOptions(call step.Call, output io.Writer) queryengine.SessionOptions {
 	h := &host{Service: s, call: call, output: output}
 	return queryengine.SessionOptions{
-		Host:   queryengine.Host{Servers: h, Links: h, Events: h, Actions: h, Catalog: h, State: h},
+		Host:   queryengine.Host{Servers: h, Links: h, Events: h, Actions: h, Catalog: h, State: h, Versions: h, Guard: h},
 		User:   call.Author.Name,
 		Label:  connector.Label{Run: call.Tag, Task: call.TaskName, Step: call.Step},
 		Params: call.Params,
@@ -82,7 +83,7 @@ func (s *Service) SessionOptions(call step.Call, output io.Writer) queryengine.S
 
 // Source returns the server of a step.
 func (s *Service) Source(ctx context.Context, call step.Call) (connector.Source, error) {
-	server, err := s.Servers.Open(ctx, call.Spec.Server, call.Author.Name)
+	server, err := s.Servers.Use(ctx, call.Author, call.Spec.Server)
 	return server.Source, err
 }
 
@@ -110,6 +111,9 @@ type host struct {
 }
 
 func (h *host) LogEvent(ctx context.Context, e queryengine.Event) error {
+	if err := h.call.Author.Require(auth.Operator, "raise an event"); err != nil {
+		return err
+	}
 	return h.LogEvents(ctx, h.call, eventlog.Event{
 		Number: e.Number, Severity: e.Severity, Message: e.Message, Database: e.Database, Source: eventlog.SourceEngine,
 	})

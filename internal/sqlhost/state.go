@@ -22,6 +22,14 @@ func (h *host) StateTable(_ context.Context, name string) (*queryengine.Table, e
 		return h.eventsTable(), nil
 	case "notifications":
 		return h.notificationsTable(), nil
+	case "audit":
+		return h.auditTable(), nil
+	case "versions":
+		return h.versionsTable(), nil
+	case "users":
+		return h.usersTable(), nil
+	case "tokens":
+		return h.tokensTable(), nil
 	}
 	return nil, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/tasks/step"
 )
 
@@ -88,6 +89,9 @@ func (x *execution) try(ctx context.Context, spec *Step, call step.Call, part Pa
 }
 
 func (x *execution) work(ctx context.Context, spec *Step, call step.Call, out io.Writer) (r result) {
+	if err := x.s.authorize(&call); err != nil {
+		return x.failure(ctx, err)
+	}
 	if call.Spec.Server != "" && call.Spec.Worker == "" {
 		if err := x.s.AwaitServer(ctx, call.Spec.Server, out); err != nil {
 			return x.failure(ctx, err)
@@ -109,6 +113,21 @@ func (x *execution) work(ctx context.Context, spec *Step, call step.Call, out io
 		return x.failure(ctx, err)
 	}
 	return result{status: Succeeded, value: value}
+}
+
+// authorize asks again for the grants that the step needed when it was written, wherever it is about to run.
+func (s *Service) authorize(call *step.Call) error {
+	if call.Spec.Server == "" && call.Spec.Exec == nil {
+		return nil
+	}
+	rights, err := grants.Read(s.DB, call.Author)
+	switch {
+	case err != nil:
+		return err
+	case call.Spec.Exec != nil:
+		return rights.Account(call.Spec.RunAs)
+	}
+	return rights.UseServer(call.Spec.Server)
 }
 
 // containPanic, when deferred, turns a panic into the error of the one step.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/schedule"
 )
 
@@ -107,7 +107,7 @@ func (s *Service) checkTriggers(c *definition.Check, t *Task) {
 	}
 	for i, trigger := range t.OnFile {
 		c := c.At("on_file", i)
-		c.Require(auth.Admin, "watch the host's files")
+		grants.Need(c, grants.Rights.Path, trigger.Path)
 		if _, err := filepath.Match(trigger.Path, ""); err != nil || !filepath.IsAbs(trigger.Path) {
 			c.Errorf("%q is not an absolute path, with or without the wildcards *, ? and [ ]", trigger.Path)
 		}

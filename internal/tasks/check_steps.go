@@ -8,6 +8,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/tasks/step"
 )
 
@@ -76,6 +77,7 @@ func (s *Service) checkWork(c *definition.Check, spec *Step, params []string) {
 		{"servers", len(spec.Servers) > 0, kind == step.KindSQL},
 		{"group", spec.Group != "", kind == step.KindSQL},
 		{"dir", spec.Dir != "", kind == step.KindExec},
+		{"run_as", spec.RunAs != "", kind == step.KindExec},
 		{"env", len(spec.Env) > 0, kind == step.KindExec},
 		{"output", spec.Output != "", kind != step.KindMail},
 	} {
@@ -92,12 +94,20 @@ func (s *Service) checkWork(c *definition.Check, spec *Step, params []string) {
 func (s *Service) checkPlace(c *definition.Check, spec *Step) {
 	if spec.Server != "" {
 		c.At("server").Refer("server", spec.Server)
+		grants.Need(c.At("server"), grants.Rights.UseServer, spec.Server)
 	}
 	for i, name := range spec.Servers {
 		c.At("servers", i).Refer("server", name)
+		grants.Need(c.At("servers", i), grants.Rights.UseServer, name)
 	}
-	if spec.Group != "" && len(s.World.Group(c.Tx, spec.Group)) == 0 {
-		c.At("group").Errorf("no server has %q among its groups", spec.Group)
+	if spec.Group != "" {
+		members := s.World.Group(c.Tx, spec.Group)
+		if len(members) == 0 {
+			c.At("group").Errorf("no server has %q among its groups", spec.Group)
+		}
+		for _, name := range members {
+			grants.Need(c.At("group"), grants.Rights.UseServer, name)
+		}
 	}
 	checkRange(c.At("at_once"), spec.AtOnce, 0, 1000)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/tasks/step"
 )
@@ -178,9 +179,11 @@ func (x *execution) runStep(ctx context.Context, i int) result {
 func (x *execution) call(spec *Step) step.Call {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	author := x.task.Author
+	author.Via = auth.Origin{Door: auth.Task, Address: x.run.Task}
 	return step.Call{
 		Spec: spec.Spec, Run: x.run.ID, TaskName: x.run.Task, Step: spec.Name, Tag: x.s.tag(x.run.ID),
 		ScheduledAt: x.run.dueAt().In(x.s.zoneOf(&x.task.Spec)), Params: maps.Clone(x.params), WantValue: spec.Output != "",
-		Author: x.task.Author, Cause: x.run.Cause,
+		Author: author, Cause: x.run.Cause,
 	}
 }

@@ -2,9 +2,11 @@ package tasks
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/store"
@@ -65,6 +67,7 @@ func (s *Service) Stop(ctx context.Context, p auth.Principal, id uint64) (Run, e
 		if run.Status.Ended() {
 			return run, fault.Conflict.Errorf("run %d has already ended as %s", id, run.Status)
 		}
+		audit.RecordRun(tx, p, "stop", run.Task, id, "")
 		err = s.stop(tx, &run, "stopped by "+p.Name)
 		return run, err
 	})
@@ -80,7 +83,11 @@ func (s *Service) StopTask(ctx context.Context, p auth.Principal, name string) (
 		if err != nil {
 			return nil, err
 		}
-		return s.stopAll(tx, task.ID, "stopped by "+p.Name, func(*Run) bool { return true })
+		stopped, err := s.stopAll(tx, task.ID, "stopped by "+p.Name, func(*Run) bool { return true })
+		if n := len(stopped); n > 0 {
+			audit.RecordRun(tx, p, "stop", task.Name, stopped[n-1].ID, fmt.Sprint("runs stopped: ", n))
+		}
+		return stopped, err
 	})
 }
 

@@ -64,10 +64,19 @@ func runsIn(tx *store.Tx, index store.Index, r store.Range) iter.Seq2[store.Key,
 
 // GetRun returns one run.
 func (s *Service) GetRun(p auth.Principal, id uint64) (Run, error) {
-	if err := p.Require(auth.Viewer, "read runs"); err != nil {
-		return Run{}, err
+	run, err := store.Read(s.DB, func(tx *store.Tx) (Run, error) { return findRun(tx, id) })
+	if refusal := mayRead(p, &run, "read runs"); refusal != nil {
+		return Run{}, refusal
 	}
-	return store.Read(s.DB, func(tx *store.Tx) (Run, error) { return findRun(tx, id) })
+	return run, err
+}
+
+// mayRead lets a token that is limited to starting a task follow the runs that it started.
+func mayRead(p auth.Principal, run *Run, action string) error {
+	if p.IsLimited() && run.StartedBy == p.Name {
+		return p.RequireFor(run.Task, auth.Viewer, action)
+	}
+	return p.Require(auth.Viewer, action)
 }
 
 // A Filter selects runs. An empty field selects all.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/schedule"
@@ -36,7 +37,7 @@ func (s *Service) SetEnabled(ctx context.Context, p auth.Principal, name string,
 		}
 		now := old
 		now.Spec.setEnabled(enabled)
-		Definitions.Save(tx, &now)
+		Definitions.Save(tx, p, audit.Switch(enabled), "", &now)
 		return s.changed(tx, &old, &now)
 	})
 }

@@ -114,7 +114,7 @@ func (s *Service) writePart(ctx context.Context, p auth.Principal, run *Run, par
 
 // LogPart writes one part of a run's output. With follow, it goes on until that attempt or ctx ends.
 func (s *Service) LogPart(ctx context.Context, p auth.Principal, run *Run, part Part, w io.Writer, follow bool) error {
-	if err := p.Require(auth.Viewer, "read output"); err != nil {
+	if err := mayRead(p, run, "read output"); err != nil {
 		return err
 	}
 	for follow && part.isOpen(run) {

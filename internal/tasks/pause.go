@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/store"
@@ -51,6 +52,16 @@ func (t Target) String() string {
 	return "everything"
 }
 
+func (t Target) record(tx *store.Tx, by auth.Principal, action, detail string) {
+	kind := "daemon"
+	if t.Task != "" {
+		kind = "task"
+	} else if t.Server != "" {
+		kind = "server"
+	}
+	audit.Record(tx, by, action, kind, t.Task+t.Server, detail)
+}
+
 func (p Pause) String() string {
 	if p.Restored {
 		return `a backup was restored, and "executive resume" has not been run since`
@@ -83,6 +94,7 @@ func (s *Service) Pause(ctx context.Context, p auth.Principal, target Target, un
 			return Pause{}, err
 		}
 		pauses.Put(tx, target.key(), pause)
+		target.record(tx, p, "pause", "until "+until.Format(time.RFC3339))
 		tx.AfterCommit(s.timer.Poke)
 		return pause, nil
 	})
@@ -97,6 +109,7 @@ func (s *Service) Resume(ctx context.Context, p auth.Principal, target Target) (
 		if target != (Target{}) && pauses.First(tx, store.Range{Prefix: target.key()}) == nil {
 			return nil, fault.NotFound.Errorf("%s is not paused", target)
 		}
+		target.record(tx, p, "resume", "")
 		return s.release(tx, "released by "+p.Name, func(p Pause) bool {
 			return (target == Target{} && !p.IsHold()) || string(p.key()) == string(target.key())
 		})

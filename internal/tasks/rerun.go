@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/secret"
@@ -28,7 +29,11 @@ func (s *Service) Rerun(ctx context.Context, p auth.Principal, id uint64) (Run, 
 		case old.Status == Succeeded && !slices.ContainsFunc(old.Steps, func(s StepRun) bool { return s.Status.cutShort() }):
 			return Run{}, fault.Conflict.Errorf("nothing failed in run %d; start the task instead", id)
 		}
-		return s.rerun(tx, &old, ByRequest, p.Name)
+		run, err := s.rerun(tx, &old, ByRequest, p.Name)
+		if err == nil {
+			audit.RecordRun(tx, p, audit.Start, run.Task, run.ID, fmt.Sprint("a rerun of run ", id))
+		}
+		return run, err
 	})
 }
 

@@ -2,11 +2,13 @@ package tasks
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/secret"
@@ -53,8 +55,13 @@ func (s *Service) Start(ctx context.Context, p auth.Principal, r Request) (Run, 
 // StartIn is Start inside the caller's transaction. An error that has a
 // fault.Kind is a refusal, after which nothing has been written.
 func (s *Service) StartIn(tx *store.Tx, p auth.Principal, r Request) (Run, error) {
-	if err := p.Require(auth.Operator, "start a task"); err != nil {
+	if err := p.RequireFor(r.Task, auth.Operator, "start a task"); err != nil {
 		return Run{}, err
+	}
+	if r.FromStep != "" {
+		if err := p.Require(auth.Operator, "pass over a task's steps"); err != nil {
+			return Run{}, err
+		}
 	}
 	task, err := Definitions.Find(tx, r.Task)
 	if err != nil {
@@ -80,11 +87,33 @@ func (s *Service) StartIn(tx *store.Tx, p auth.Principal, r Request) (Run, error
 	if err := carryOutputs(tx, &task, &run); err != nil {
 		return Run{}, err
 	}
-	if run, err = s.request(tx, &task, run); err == nil && r.Key != "" {
-		asked.Run = run.ID
+	if run, err = s.request(tx, &task, run); err != nil {
+		return Run{}, err
+	}
+	if asked.Run = run.ID; r.Key != "" {
 		runsByKey.Put(tx, key, asked)
 	}
-	return run, err
+	// What an alert or a task step starts is in its definition.
+	if r.Trigger != ByAlert && r.Trigger != ByTask {
+		audit.RecordRun(tx, p, audit.Start, run.Task, run.ID, describeStart(&run, &r))
+	}
+	return run, nil
+}
+
+// describeStart says what was asked for, with the values as the run shows them, which hides secrets.
+func describeStart(run *Run, r *Request) string {
+	var parts []string
+	for name, value := range run.Params {
+		for given := range r.Params {
+			if strings.EqualFold(strings.TrimPrefix(given, "@"), name) {
+				parts = append(parts, fmt.Sprintf("%s=%.200q", name, value))
+			}
+		}
+	}
+	if slices.Sort(parts); r.FromStep != "" {
+		parts = append(parts, fmt.Sprintf("from step %q", r.FromStep))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // request adds a run that waits its turn.

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/tds/wire"
 )
@@ -23,6 +24,7 @@ type connection struct {
 	out    *wire.Writer
 
 	login    wire.Login
+	who      auth.Principal
 	session  *queryengine.Session
 	database string // as the client knows it
 
@@ -126,8 +128,8 @@ func (c *connection) answer(r *request) error {
 		c.out.Done(wire.Done{Status: wire.Cancelled})
 		return c.out.End()
 	}
-	if _, err := c.server.Auth.Authenticate(c.login.Password); err != nil {
-		return c.refuse(refusal(err.Error() + " any more"))
+	if err := c.server.Auth.Confirm(c.who); err != nil {
+		return c.refuse(refusal(err.Error()))
 	}
 	reply := c.newReply()
 	reply.request = r

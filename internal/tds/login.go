@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 	"github.com/executive-sql/executive/internal/tds/wire"
@@ -40,6 +41,9 @@ func (c *connection) logIn(ctx context.Context) error {
 		return c.refuse(refusal("Executive speaks TDS 7.1 and later"))
 	case !encrypted && !c.server.AllowPlaintext:
 		return c.refuse(refusal("Executive requires TLS; turn encryption on in the client"))
+	}
+	if c.who, err = c.server.Auth.LogIn(ctx, auth.From(auth.TDS, c.socket.RemoteAddr().String()), c.login.User, c.login.Password); err != nil {
+		return c.refuse(refusal(err.Error()))
 	}
 	if err := c.openSession(ctx); err != nil {
 		return c.refuse(err)
@@ -103,11 +107,8 @@ func refusal(reason string) *types.Error {
 // openSession begins a session as the login asked, in place of any other.
 func (c *connection) openSession(ctx context.Context) error {
 	c.closeSession()
-	principal, err := c.server.Auth.Authenticate(c.login.Password)
-	if err != nil {
-		return refusal("the password must be a token, and " + err.Error())
-	}
-	if c.session, err = c.server.SQL.Open(principal); err != nil {
+	var err error
+	if c.session, err = c.server.SQL.Open(c.who); err != nil {
 		return refusal(err.Error())
 	}
 	if name := c.login.Database; name != "" {

@@ -16,7 +16,7 @@ import (
 	"github.com/executive-sql/executive/internal/tds"
 )
 
-func TestALoginNeedsTLSAndATokenThatMayRunSQL(t *testing.T) {
+func TestALoginNeedsTLSAndAPasswordOrAToken(t *testing.T) {
 	g := start(t, app.TDSConfig{})
 	token := func(role auth.Role) string {
 		text, err := g.Auth.CreateToken(t.Context(), apptest.Admin, "the "+string(role), role)
@@ -27,8 +27,8 @@ func TestALoginNeedsTLSAndATokenThatMayRunSQL(t *testing.T) {
 		want(t, g.open(g.Token, options), "admin", "SELECT SUSER_SNAME()")
 	}
 	for _, test := range [][3]string{
-		{"wrong", "", "must be a token"}, {token(auth.Viewer), "", "the editor role is needed to run SQL"},
-		{token(auth.Operator), "", "the editor role is needed to run SQL"}, {g.Token, "database=absent", `Cannot open database "absent"`},
+		{"wrong", "", "the name or the password is not right"}, {auth.NewTokenText(), "", "the token is not valid"},
+		{g.Token, "database=absent", `Cannot open database "absent"`},
 		{g.Token, "encrypt=true", "certificate"}, {g.Token, "encrypt=disable", "TLS"},
 	} {
 		if err := g.open(test[0], test[1]).PingContext(t.Context()); err == nil || !strings.Contains(err.Error(), test[2]) {
@@ -41,7 +41,7 @@ func TestALoginNeedsTLSAndATokenThatMayRunSQL(t *testing.T) {
 	defer editor.Close()
 	want(t, editor, "the editor", "SELECT SUSER_SNAME()")
 	wantError(t, editor, 229, "EXEC sp_dropserver 'sales'")
-	must(t, g.Auth.RevokeToken(t.Context(), apptest.Admin, "the editor"))
+	must(t, g.Auth.RevokeToken(t.Context(), apptest.Admin, "", "the editor"))
 	wantError(t, editor, 18456, "SELECT 1")
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 	"github.com/executive-sql/executive/internal/servers"
@@ -49,6 +50,7 @@ func (s *Spec) Validate(c *definition.Check) {
 	}
 	if s.Server != "" {
 		c.At("server").Refer(servers.Definitions.Noun(), s.Server)
+		grants.Need(c.At("server"), grants.Rights.UseServer, s.Server)
 	}
 }
 
@@ -109,7 +111,7 @@ func (m Meter) Read(ctx context.Context, p auth.Principal, s *Spec) (_ float64, 
 		}
 		return toNumber(value)
 	}
-	server, err := m.Servers.Open(ctx, s.Server, p.Name)
+	server, err := m.Servers.Use(ctx, p, s.Server)
 	if err != nil {
 		return 0, err
 	}

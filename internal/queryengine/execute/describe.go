@@ -154,6 +154,9 @@ func (st *statement) describeAll(view *tsql.Query) {
 }
 
 func (st *statement) passThrough(server Server, text string) (*plan.Table, error) {
+	if err := st.mayChange(server.Name); err != nil {
+		return nil, err
+	}
 	site := siteAt(server, "")
 	if tx, err := st.connection(site, false); err != nil {
 		return nil, err

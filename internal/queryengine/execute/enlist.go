@@ -69,7 +69,7 @@ func (st *statement) connection(site *plan.Site, write bool) (*enlisted, error) 
 	if err := st.mayWrite("server '" + site.Server + "'"); err != nil {
 		return nil, err
 	}
-	writer, err := writerOf(site)
+	writer, err := st.writerAt(site)
 	if err != nil {
 		return nil, err
 	}
@@ -139,6 +139,11 @@ func (st *statement) dropGuards(failure error) error {
 
 // claim takes the turn to write to shared tables, if t is one. The transaction keeps it to its end.
 func (st *statement) claim(t *table) error {
+	if t.shared() {
+		if err := st.mayChange(""); err != nil {
+			return err
+		}
+	}
 	if t.lasting() && !st.tx.lasting {
 		if err := st.mayWrite("local table '" + t.Name.Table + "'"); err != nil {
 			return err

@@ -53,6 +53,8 @@ type Settings struct {
 	NoPushdown bool
 	// CommitEachServer lets a transaction write to several servers, which then commit one by one.
 	CommitEachServer bool
+	// Guard may be nil.
+	Guard Guard
 }
 
 // Server is a linked server.

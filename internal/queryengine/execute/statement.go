@@ -134,6 +134,9 @@ func (st *statement) localTable(name tsql.Name) (*plan.Table, error) {
 	}
 	for {
 		t, err := st.existing(name)
+		if err == nil {
+			err = st.mayRead(t)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -19,7 +19,7 @@ const (
 
 func (c *changing) applyRemotely() error {
 	site := c.Table.Site
-	if _, err := writerOf(site); err != nil {
+	if _, err := c.writerAt(site); err != nil {
 		return err
 	}
 	if c.Table.NoRollback && !c.tx.implicit {
@@ -62,7 +62,7 @@ func (st *statement) execOn(site *plan.Site, sql string, count *int64) error {
 	if err != nil {
 		return err
 	}
-	writer, err := writerOf(site)
+	writer, err := st.writerAt(site)
 	if err != nil {
 		return err
 	}

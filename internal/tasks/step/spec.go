@@ -35,6 +35,8 @@ type Spec struct {
 	Exec *Command `json:"exec,omitempty"`
 	Dir  string   `json:"dir,omitempty"`
 	Env  Settings `json:"env,omitempty"`
+	// RunAs is the operating-system account of a command, in place of the daemon's.
+	RunAs string `json:"run_as,omitempty"`
 
 	HTTP *Request       `json:"http,omitempty"`
 	Copy *copyspec.Copy `json:"copy,omitempty"`

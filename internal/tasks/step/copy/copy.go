@@ -13,6 +13,7 @@ import (
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/pump"
 	"github.com/executive-sql/executive/internal/pump/copyspec"
 	"github.com/executive-sql/executive/internal/queryengine"
@@ -59,7 +60,9 @@ func privileges(spec *copyspec.Copy) (needed []privilege) {
 func (r *Runner) Check(c *definition.Check, s *step.Spec, params []string) {
 	c, spec := c.At("copy"), s.Copy
 	for _, p := range privileges(spec) {
-		c.At(p.key).Require(auth.Admin, p.action)
+		if p.action != useFiles {
+			c.At(p.key).Require(auth.Admin, p.action)
+		}
 	}
 	if key, err := spec.Check(); err != nil {
 		c.At(key).Err(err)
@@ -68,6 +71,13 @@ func (r *Runner) Check(c *definition.Check, s *step.Spec, params []string) {
 	r.checkEnd(c, "from", &spec.From, &spec.FromPassword, params)
 	r.checkEnd(c, "to", &spec.To, &spec.ToPassword, params)
 	checkPath(c.At("rejects"), copyspec.End{Path: spec.Rejects}, params)
+	from, to := spec.Ends()
+	if to.Server != "" {
+		grants.Need(c.At("to"), grants.Rights.UseServer, to.Server)
+	}
+	if from.Server != "" && spec.Query != "" {
+		grants.Need(c.At("query"), grants.Rights.UseServer, from.Server)
+	}
 	if spec.From == "" {
 		sql.CheckSyntax(c.At("query"), spec.Query)
 	}
@@ -78,6 +88,7 @@ func (r *Runner) checkEnd(c *definition.Check, key string, text *string, passwor
 	switch {
 	case end.Server != "":
 		c.At(key).Refer("server", end.Server)
+		grants.Need(c.At(key), grants.Rights.ReadServer, end.Server)
 	case end.URL != "":
 		if inURL != "" && !password.IsZero() {
 			c.At(key + "_password").Errorf("the URL has a password too; keep one of them")
@@ -95,7 +106,10 @@ func checkPath(c *definition.Check, end copyspec.End, params []string) {
 	switch name, isParam := end.Param(); {
 	case isParam && !slices.Contains(params, name):
 		c.Errorf("no parameter %q%s", name, fault.Suggest(name, slices.Values(params)))
-	case !isParam && end.IsFile():
+	case isParam:
+		grants.Need(c, grants.Rights.SomePath, name)
+	case end.IsFile():
+		grants.Need(c, grants.Rights.Path, end.Path)
 		c.AllowFile(end.Path)
 	}
 }
@@ -107,6 +121,7 @@ const logPace = 30 * time.Second
 func (r *Runner) Run(ctx context.Context, call step.Call, output io.Writer) (string, error) {
 	host, last := r.host, time.Now()
 	host.Session, host.Log = r.reach(call, output), output
+	host.MayUseFile = host.Session.Host.Guarded().MayUseFile
 	host.Progress = func(p pump.Progress) {
 		if time.Since(last) >= logPace {
 			last = time.Now()

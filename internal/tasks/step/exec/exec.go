@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/process"
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/tasks/step"
@@ -29,7 +29,7 @@ func New(secrets *secret.Keeper) *Runner {
 
 // Check checks an exec step.
 func (r *Runner) Check(c *definition.Check, spec *step.Spec, _ []string) {
-	c.At("exec").Require(auth.Admin, "run commands on the daemon's host")
+	grants.Need(c.At("exec"), grants.Rights.Account, spec.RunAs)
 	if command := spec.Exec; (strings.TrimSpace(command.Shell) == "") == (len(command.Argv) == 0) {
 		c.At("exec").Errorf("expected a line for the shell, or a list of a program and its arguments")
 	}
@@ -41,8 +41,8 @@ func (r *Runner) Check(c *definition.Check, spec *step.Spec, _ []string) {
 			c.At("env", name).Errorf("this cannot name an environment variable")
 		}
 	}
-	// Only an administrator can change the command, so its secrets are tied to no address.
-	spec.Env.Check(c.At("env"), "")
+	// Whoever may run commands as the account can read its secrets anyway, and no one else must keep them.
+	spec.Env.Check(c.At("env"), spec.RunAs)
 }
 
 // Run runs the command. Its standard output is its value.
@@ -52,7 +52,7 @@ func (r *Runner) Run(ctx context.Context, call step.Call, output io.Writer) (str
 		return "", err
 	}
 	command := process.Command{
-		Shell: call.Spec.Exec.Shell, Argv: call.Spec.Exec.Argv, Dir: call.Spec.Dir, Env: env, Tag: call.Tag, Output: output,
+		Shell: call.Spec.Exec.Shell, Argv: call.Spec.Exec.Argv, Dir: call.Spec.Dir, Account: call.Spec.RunAs, Env: env, Tag: call.Tag, Output: output,
 	}
 	var value step.Value
 	if call.WantValue {

@@ -1,0 +1,108 @@
+package audit
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/store"
+)
+
+// A Filter selects entries. Its zero fields select all.
+type Filter struct {
+	By                 string
+	Door               auth.Door
+	Action, Kind, Name string
+	Since, Until       time.Time
+	// ChangesOnly leaves out starts and sign-ins.
+	ChangesOnly bool
+}
+
+func (f *Filter) keeps(e *Entry) bool {
+	same := func(want, have string) bool { return want == "" || want == have || auth.SameName(want, have) }
+	return same(f.Action, e.Action) && same(f.Kind, e.Kind) && same(string(f.Door), string(e.Door)) && same(f.Name, e.Name) && same(f.By, e.By) &&
+		!e.Time.Before(f.Since) && (f.Until.IsZero() || e.Time.Before(f.Until))
+}
+
+// streams leaves out those that can hold nothing that f keeps.
+func (f *Filter) streams() []stream {
+	switch action := store.Fold(f.Action); {
+	case f.ChangesOnly || !slices.Contains([]string{"", Start, auth.SignedIn, auth.SignInFailed}, action):
+		return []stream{changes}
+	case action == auth.SignInFailed:
+		return []stream{refusals}
+	}
+	return streams
+}
+
+// List returns a page of entries, newest first. Only an administrator sees addresses, and what concerns users and tokens.
+func (l *Log) List(p auth.Principal, f Filter, page store.Page) (list store.List[Entry], err error) {
+	if err := p.Require(auth.Viewer, "read the audit"); err != nil {
+		return list, err
+	}
+	if f.Door != "" && !slices.Contains(auth.Doors, f.Door) {
+		return list, fault.Invalid.Errorf("no door %q; the doors are %v", f.Door, auth.Doors)
+	}
+	admin := p.Has(auth.Admin)
+	keep := func(e *Entry) bool {
+		return f.keeps(e) && (admin || e.Kind != auth.UserKind && e.Kind != auth.TokenKind)
+	}
+	pairs := map[int]pair{}
+	err = l.db.View(func(tx *store.Tx) (err error) {
+		list, err = store.Paginate(page, store.Range{Reverse: true}, func(r store.Range) iter.Seq2[store.Key, Entry] {
+			return merged(tx, f.streams(), r, keep)
+		})
+		for i, e := range list.Items {
+			if e.Revision != 0 {
+				pairs[i] = pairAt(tx, e.Kind, e.Name, e.Revision)
+			}
+		}
+		return err
+	})
+	for i := 0; i < len(list.Items) && err == nil; i++ {
+		if !admin {
+			list.Items[i].Address = ""
+		}
+		if pair, ok := pairs[i]; ok {
+			_, list.Items[i].Diff, err = l.render(pair)
+		}
+	}
+	return list, err
+}
+
+// merged yields the entries of several streams that keep accepts, newest first.
+func merged(tx *store.Tx, from []stream, r store.Range, keep func(*Entry) bool) iter.Seq2[store.Key, Entry] {
+	type head struct {
+		key   store.Key // nil at the end
+		entry Entry
+	}
+	next := func(s stream, after store.Key) head {
+		for key, e := range s.Scan(tx, store.Range{After: after, Reverse: true}) {
+			if keep(&e) {
+				return head{key, e}
+			}
+		}
+		return head{}
+	}
+	return func(yield func(store.Key, Entry) bool) {
+		heads := make([]head, len(from))
+		for i, s := range from {
+			heads[i] = next(s, r.After)
+		}
+		for {
+			newest := 0
+			for i := range heads {
+				if bytes.Compare(heads[i].key, heads[newest].key) > 0 {
+					newest = i
+				}
+			}
+			if heads[newest].key == nil || !yield(heads[newest].key, heads[newest].entry) {
+				return
+			}
+			heads[newest] = next(from[newest], heads[newest].key)
+		}
+	}
+}

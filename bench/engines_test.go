@@ -1,15 +1,10 @@
 package bench
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -93,61 +88,11 @@ func freeAddress(b *testing.B) *net.TCPAddr {
 	return free.Addr().(*net.TCPAddr)
 }
 
-// trinoEngine runs one node from the installation that TRINO_HOME names, on the java of JAVA_HOME or the path.
 func trinoEngine(b *testing.B, set dataSet) engine {
-	home, dir, address := os.Getenv("TRINO_HOME"), b.TempDir(), freeAddress(b)
-	if home == "" {
-		b.Skip("TRINO_HOME names no Trino server")
-	}
-	catalog := func(connector, address, database string) string {
-		u, _ := url.Parse(address)
-		return fmt.Sprintf("connector.name=%s\nconnection-url=jdbc:%[1]s://%s%s\nconnection-user=%s\nconnection-password=%s\n",
-			connector, u.Host, database, u.User.Username(), testdb.Password)
-	}
-	bintest.Must(b, errors.Join(
-		os.MkdirAll(dir+"/etc/catalog", 0o700), os.Mkdir(dir+"/plugin", 0o700),
-		os.Symlink(home+"/plugin/postgresql", dir+"/plugin/postgresql"), os.Symlink(home+"/plugin/mariadb", dir+"/plugin/mariadb"),
-		os.WriteFile(dir+"/etc/catalog/pg.properties", []byte(catalog("postgresql", set.postgres, "/shop")), 0o600),
-		os.WriteFile(dir+"/etc/catalog/my.properties", []byte(catalog("mariadb", set.mysql, "")), 0o600),
-		os.WriteFile(dir+"/etc/config.properties", fmt.Appendf(nil,
-			"node.environment=bench\nnode.bind-ip=127.0.0.1\nnode.internal-address=127.0.0.1\nhttp-server.http.port=%d\ndiscovery.uri=http://%s\n", address.Port, address), 0o600),
-	))
-	java := "java"
-	if home := os.Getenv("JAVA_HOME"); home != "" {
-		java = filepath.Join(home, "bin", "java")
-	}
-	cmd := exec.Command(peer(b, java), "-Xmx8G", "-XX:+UseG1GC", "-Djdk.attach.allowAttachSelf=true", "-Dconfig=etc/config.properties", "-cp", home+"/lib/*", "io.trino.server.TrinoServer")
-	cmd.Dir = dir
-	bintest.Must(b, cmd.Start())
-	b.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	bintest.Eventually(b, "Trino is ready", func() bool {
-		_, err := askTrino(address.String(), "SELECT count(*) FROM my.shop.customers")
-		return err == nil
-	})
+	server := testdb.Trino(b, testdb.Options{Durable: true, Catalogs: map[string]string{"pg": set.postgres, "my": set.mysql}})
 	return func(b *testing.B, query string) [][]any {
-		rows, err := askTrino(address.String(), strings.NewReplacer("pg.", "pg.public.", "my.", "my.shop.").Replace(query))
+		rows, err := testdb.AskTrino(server.URL(), strings.NewReplacer("pg.", "pg.public.", "my.", "my.shop.").Replace(query))
 		bintest.Must(b, err)
 		return rows
 	}
-}
-
-func askTrino(host, query string) (rows [][]any, err error) {
-	for method, next := "POST", "http://"+host+"/v1/statement"; next != ""; method, query = "GET", "" {
-		request, _ := http.NewRequest(method, next, strings.NewReader(query))
-		request.Header.Set("X-Trino-User", "bench")
-		response, err := bintest.Client.Do(request)
-		if err != nil {
-			return nil, err
-		}
-		var page struct {
-			NextURI string
-			Data    [][]any
-			Error   struct{ Message string }
-		}
-		if err := cmp.Or(json.NewDecoder(response.Body).Decode(&page), response.Body.Close()); err != nil || page.Error.Message != "" {
-			return nil, fmt.Errorf("%s: %w", page.Error.Message, err)
-		}
-		rows, next = append(rows, page.Data...), page.NextURI
-	}
-	return rows, nil
 }

@@ -84,17 +84,25 @@ var (
 	loaded   dataSet
 )
 
-// data starts durable servers that last until the process ends, and loads 2M orders and 100,000 customers.
+// data loads 2M orders and 100,000 customers into durable servers that last until the process ends. To load them only once
+// over many runs, name databases called shop on your own servers in EXECUTIVE_BENCH_POSTGRES and EXECUTIVE_BENCH_MYSQL.
 func data(b *testing.B) dataSet {
 	loadOnce.Do(func() {
-		start := func(kind testdb.Kind) string {
+		start := func(kind testdb.Kind, variable string) string {
+			if address := os.Getenv(variable); address != "" {
+				return address
+			}
 			server, err := testdb.Start(kind, testdb.Options{Durable: true})
 			bintest.Must(b, err)
 			address, err := server.CreateDatabase("shop")
 			bintest.Must(b, err)
 			return address
 		}
-		set := dataSet{start(testdb.KindPostgres), start(testdb.KindMySQL)}
+		set := dataSet{start(testdb.KindPostgres, "EXECUTIVE_BENCH_POSTGRES"), start(testdb.KindMySQL, "EXECUTIVE_BENCH_MYSQL")}
+		if hasTable(b, set.mysql, "customers") {
+			loaded = set
+			return
+		}
 		loadOrders(b, set, "orders", scaled(2_000_000))
 		testdb.Exec(b, set.mysql,
 			"CREATE TABLE customers (id int PRIMARY KEY, name varchar(40) NOT NULL, country char(2) NOT NULL, segment int NOT NULL)",
@@ -107,6 +115,10 @@ func data(b *testing.B) dataSet {
 		b.Fatal("the data did not load")
 	}
 	return loaded
+}
+
+func hasTable(b *testing.B, address, name string) bool {
+	return testdb.Value(b, address, "SELECT count(*) FROM information_schema.tables WHERE table_name = '"+name+"'") != "0"
 }
 
 // loadOrders makes the same table of orders in both servers.

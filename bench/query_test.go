@@ -129,7 +129,15 @@ var warehouseQueries = []query{
 }
 
 func BenchmarkQueryWarehouse(b *testing.B) {
-	set, sales, parts, suppliers := data(b), scaled(300_000), scaled(40_000), scaled(2000)
+	set := data(b)
+	if !hasTable(b, set.mysql, "suppliers") {
+		loadWarehouse(b, set)
+	}
+	compare(b, set, warehouseQueries)
+}
+
+func loadWarehouse(b *testing.B, set dataSet) {
+	sales, parts, suppliers := scaled(300_000), scaled(40_000), scaled(2000)
 	testdb.Exec(b, set.postgres, "SELECT setseed(0.27)", fmt.Sprintf(`
 		CREATE TABLE sales AS SELECT id, customer_id, placed, extract(year FROM placed)::int AS fiscal_year FROM
 			(SELECT n AS id, 1 + (random() * (%d - 1))::int AS customer_id, date '2024-01-01' + (random() * 1000)::int AS placed FROM generate_series(1, %d) n) s;
@@ -145,5 +153,4 @@ func BenchmarkQueryWarehouse(b *testing.B) {
 		"CREATE TABLE suppliers (id int PRIMARY KEY, country char(2) NOT NULL)",
 		fmt.Sprintf(`INSERT INTO suppliers SELECT seq, ELT(1 + seq * 3 %% 5, 'DE', 'FR', 'GB', 'JP', 'US') FROM seq_1_to_%d`, suppliers),
 		"ANALYZE TABLE parts, suppliers")
-	compare(b, set, warehouseQueries)
 }

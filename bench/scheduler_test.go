@@ -163,26 +163,31 @@ func BenchmarkSchedulerIdleWithTenThousandTasks(b *testing.B) {
 }
 
 func BenchmarkSchedulerHundredThousandTasksAMinute(b *testing.B) {
+	const watched = 20 * time.Second
 	n := scaled(100_000)
-	address, _ := ticks(b)
+	address, db := ticks(b)
 	d := bintest.Start(b)
 	d.Apply("servers: {pg: {url: %q}}", address)
 	document := manyTasks(n, func(i int) string { return fmt.Sprintf(`schedules: "%d * * * * *", steps: %s`, i%60, insertion) })
 	report(b, "apply-s", timed(func() { d.Apply("%s", document) })().Seconds())
-	from := time.Now().Add(10 * time.Second).Truncate(time.Second)
-	time.Sleep(time.Until(from.Add(time.Minute)))
+	from := time.Now().Add(5 * time.Second).Truncate(time.Second)
+	time.Sleep(time.Until(from.Add(watched)))
 	d.Output("pause", "--until", "1h")
 	bintest.Eventually(b, "nothing runs", func() bool { return len(bintest.All[tasks.Run](d, "/runs?status=running")) == 0 })
 
 	var late []time.Duration
 	for _, run := range bintest.All[tasks.Run](d, "/runs") {
-		if due := *run.ScheduledAt; !due.Before(from) && due.Before(from.Add(time.Minute)) && run.Status == tasks.Succeeded {
+		if due := *run.ScheduledAt; !due.Before(from) && due.Before(from.Add(watched)) && run.Status == tasks.Succeeded {
 			late = append(late, run.StartedAt.Sub(due))
 		}
 	}
-	report(b, "%-ran", 100*float64(len(late))/float64(n))
+	report(b, "%-ran", 100*float64(len(late))/(float64(n)*watched.Minutes()))
 	report(b, "p50-late-ms", ms(quantile(late, 0.5)))
 	report(b, "p99-late-ms", ms(quantile(late, 0.99)))
+	var inserted float64
+	bintest.Must(b, db.QueryRow(`SELECT percentile_cont(0.99) WITHIN GROUP (ORDER BY extract(milliseconds FROM at - date_trunc('second', at)))
+		FROM ticks WHERE at >= $1 AND at < $2`, from, from.Add(watched)).Scan(&inserted))
+	report(b, "p99-row-ms", inserted)
 	d.Stop()
 	report(b, "ready-ms", ms(timed(d.Start)()))
 }

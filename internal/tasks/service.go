@@ -23,7 +23,7 @@ import (
 
 // The defaults of Options.
 const (
-	DefaultMaxRuns = 1000
+	DefaultMaxRuns = 2000
 	DefaultDrain   = 30 * time.Second
 )
 

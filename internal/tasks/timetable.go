@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// fireBatch is how many due tasks share a transaction. The first runs start while the rest are recorded.
-	fireBatch = 128
+	// fireBatch is how many due tasks share a transaction. With fewer, the first runs' work delays the start of the last.
+	fireBatch = 2048
 	// A clock that goes back by more than clockWasWrong is taken to have been
 	// wrong. After a smaller step back, no time that has run is run again.
 	clockWasWrong = 25 * time.Hour

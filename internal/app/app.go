@@ -149,7 +149,7 @@ func (a *App) wire(id identity) {
 		a.Alerts.LogKind(), a.Alerts.Kind(), grants.Kind(servers.Exists), a.OpenID.Kind())
 	a.Audit = a.Catalog.Audit()
 	a.Audit.Keep = a.AuditKeep
-	a.SQL.Catalog, a.SQL.Tasks = a.Catalog, a.Tasks
+	a.SQL.Catalog, a.SQL.Tasks, a.SQL.MSDB = a.Catalog, a.Tasks, a.msdb()
 	a.hooks = &hooks.Service{DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events, Outbox: a.Outbox}
 	a.Mux = a.doors()
 }

@@ -123,7 +123,7 @@ func (r *Result) Check(apply func(document []byte) error) error {
 			return err
 		}
 		if err := apply(text); err != nil {
-			item.Note(CannotRun, "it is left out, because apply would refuse it: %s", reasons(err))
+			item.Note(CannotRun, "it is left out, because apply would refuse it: %s", Reasons(err))
 			if item.Spec = nil; item.Kind == "operator" {
 				item.Spec = Placeholder()
 				text, _ = document([]*Item{item})
@@ -138,8 +138,8 @@ func (r *Result) Check(apply func(document []byte) error) error {
 
 var linePrefix = regexp.MustCompile(`(?m)^line \d+: `)
 
-// reasons drops the lines of a document that the user never sees.
-func reasons(err error) string {
+// Reasons drops the lines of a document that the user never sees.
+func Reasons(err error) string {
 	return strings.ReplaceAll(linePrefix.ReplaceAllString(err.Error(), ""), "\n", "; ")
 }
 

@@ -1,6 +1,7 @@
 package msdb
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -36,7 +37,7 @@ func (t *translation) alert(r, was row, base alerts.Alert) alerts.Alert {
 		}
 	}
 	a.Run, a.Notify = t.response(r), nil
-	if r.differs(was, "delay_between_responses") || was != nil && r.differs(was, "job_id") && !was.has(originColumn) {
+	if r.differs(was, "delay_between_responses") {
 		// Agent's delay holds back the job too.
 		a.Delay = new(definition.Duration(time.Duration(r.int("delay_between_responses")) * time.Second))
 		a.Coalesce = *a.Delay > 0
@@ -48,19 +49,24 @@ func (t *translation) alert(r, was row, base alerts.Alert) alerts.Alert {
 	return a
 }
 
-// response returns the name of the task that an alert starts.
+// responder returns the name of the task that an alert starts, if its job is one.
+func (c *catalog) responder(alert row) string {
+	j := c.jobs[key(alert["job_name"])]
+	if alert["job_id"] != noJob {
+		j = cmp.Or(c.jobWithID(alert["job_id"]), j)
+	}
+	if j == nil || len(j.Steps) == 0 {
+		return ""
+	}
+	return j.Row["name"]
+}
+
 func (t *translation) response(r row) string {
-	j := t.jobWithID(r["job_id"])
-	if j == nil {
-		j = t.jobs[key(r["job_name"])]
+	name := t.responder(r)
+	if wanted := strings.TrimPrefix(r["job_id"], noJob) + r["job_name"]; name == "" && wanted != "" {
+		t.note(r, importer.NeedsAttention, "the job that responds (%s) is not defined with steps, so nothing is run", wanted)
 	}
-	switch {
-	case j != nil && len(j.Steps) > 0:
-		return j.Row["name"]
-	case j != nil || r["job_name"] != "" || r["job_id"] != noJob:
-		t.note(r, importer.NeedsAttention, "the job that responds (%s) is not defined with steps, so nothing is run", strings.TrimPrefix(r["job_id"], noJob)+r["job_name"])
-	}
-	return ""
+	return name
 }
 
 // pagerShifts are the prefixes of an operator's hours, with the bits of pager_days that each covers.

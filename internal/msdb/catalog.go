@@ -21,18 +21,19 @@ import (
 // on a clone, and replaces what it edits, so that a rollback has an earlier one to return to.
 type catalog struct {
 	// These are keyed by folded name.
-	jobs              map[string]*job
-	alerts, operators map[string]row
-	categories        map[string]row // the key begins with the class
+	jobs               map[string]*job
+	alerts, operators  map[string]row
+	categories         map[string]row // the key begins with the class
+	accounts, profiles map[string]row
 	// schedules are keyed by id.
 	schedules map[string]row
 }
 
 // A job is a row of sysjobs, with its steps in order and the ids of its schedules.
 type job struct {
-	Row       row      `json:"row"`
-	Steps     []row    `json:"steps,omitempty"`
-	Schedules []string `json:"schedules,omitempty"`
+	Row       row
+	Steps     []row
+	Schedules []string
 }
 
 // A row holds columns by name, as text. One that is absent is NULL.
@@ -46,10 +47,16 @@ const (
 	originColumn = "_origin"
 	// serverColumn is set once sp_add_jobserver has made a job one that Agent would run.
 	serverColumn = "_server"
+	// nativeColumn marks what was not made by Agent's procedures.
+	nativeColumn = "_native"
+	// groupColumn is 1 for a step that runs on several servers.
+	groupColumn = "_group"
+	// wordsColumn describes a native schedule.
+	wordsColumn = "_words"
 )
 
 func newCatalog() *catalog {
-	c := &catalog{map[string]*job{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}}
+	c := &catalog{map[string]*job{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}}
 	for _, builtIn := range []struct {
 		id, class int
 		name      string
@@ -65,7 +72,10 @@ func newCatalog() *catalog {
 }
 
 func (c *catalog) clone() *catalog {
-	return &catalog{maps.Clone(c.jobs), maps.Clone(c.alerts), maps.Clone(c.operators), maps.Clone(c.categories), maps.Clone(c.schedules)}
+	return &catalog{
+		maps.Clone(c.jobs), maps.Clone(c.alerts), maps.Clone(c.operators), maps.Clone(c.categories),
+		maps.Clone(c.accounts), maps.Clone(c.profiles), maps.Clone(c.schedules),
+	}
 }
 
 // key is a name as the catalogue holds it. SQL Server's procedures trim names too.
@@ -105,17 +115,7 @@ func inOrder[T any](m map[string]T) []T {
 	return values
 }
 
-// nextID returns an id that no row has, from least up, and below those that are computed.
-func nextID(rows map[string]row, column string, least int) string {
-	for _, r := range rows {
-		if id := r.int(column); id < computedIDs {
-			least = max(least, id+1)
-		}
-	}
-	return itoa(least)
-}
-
-// computedIDs is where the ids begin of what was not made by Agent's procedures.
+// computedIDs is where the ids begin that come from names rather than from counting.
 const computedIDs = 1_000_000
 
 var itoa = strconv.Itoa
@@ -183,7 +183,7 @@ func (c *catalog) category(class int, name string) row {
 	name = cmp.Or(strings.TrimSpace(name), uncategorized)
 	k := categoryKey(class, name)
 	if c.categories[k] == nil {
-		c.categories[k] = row{"category_id": nextID(c.categories, "category_id", 100), "category_class": itoa(class), "category_type": "1", "name": name}
+		c.categories[k] = row{"category_id": idOf(k), "category_class": itoa(class), "category_type": "1", "name": name}
 	}
 	return c.categories[k]
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/executive-sql/executive/internal/tasks/step"
 )
 
-// nativeColumn marks a step that was not made by Agent's procedures.
-const nativeColumn = "_native"
-
 // A command is a step's work on its way to a definition.
 type command struct {
 	job, step row
@@ -113,7 +110,7 @@ func (t *translation) sql(c *command, text string) (spec step.Spec, err error) {
 	if spec.Server = t.Server; !t.importing {
 		spec.Server = s["server"]
 	}
-	if spec.Server == "" {
+	if spec.Server == "" && s.int(groupColumn) == 0 {
 		return spec, t.onEngine(&spec, s, database)
 	}
 	if spec.Database = database; !t.importing {
@@ -140,11 +137,11 @@ func (t *translation) onEngine(spec *step.Spec, s row, database string) error {
 	case err != nil && t.importing:
 		return errors.New("its T-SQL needs a SQL Server; name one with --server")
 	case err != nil:
-		return fmt.Errorf("with no @server it is for the built-in engine: %w", err)
+		return fmt.Errorf("with no @server it is for the built-in engine, which says: %s", strings.TrimSuffix(err.Error(), "."))
 	case t.importing && usesObjects(spec.SQL):
 		t.note(s, importer.NeedsAttention, "step %q: it will run on the built-in engine, without the server's tables and procedures or its msdb; name the server with --server", s["step_name"])
 	}
-	if !strings.EqualFold(database, "master") && usesObjects(spec.SQL) {
+	if !strings.EqualFold(database, "master") && !strings.HasPrefix(spec.SQL, "USE "+bracketed(database)) && usesObjects(spec.SQL) {
 		spec.SQL = "USE " + bracketed(database) + "\nGO\n" + spec.SQL
 	}
 	return nil

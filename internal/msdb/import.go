@@ -42,7 +42,7 @@ func Import(ctx context.Context, files []importer.File, o importer.Options) (_ *
 	defer func() { err = errors.Join(err, engine.Close()) }()
 	r := &reading{scratch: &scratch{
 		committed: newCatalog(), called: map[importer.Place]bool{}, batchesOf: map[string][]importer.Place{},
-		servers: map[string]*importer.Item{}, accounts: map[string]row{}, profiles: map[string]row{},
+		servers: map[string]*importer.Item{},
 	}}
 	for _, f := range files {
 		if err := r.run(ctx, engine, f); err != nil {

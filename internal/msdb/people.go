@@ -159,7 +159,7 @@ func (e *editing) checkAlert(a row) error {
 	switch measured := a["performance_condition"] != "" || a["wmi_query"] != ""; {
 	case measured && !e.importing:
 		return types.Errorf(40517, "Alerts on performance conditions and WMI events are not supported. Define an alert with a check instead.")
-	case !measured && !a.has(originColumn) && (a.int("message_id") == 0) == (a.int("severity") == 0):
+	case !measured && !a.has(nativeColumn) && (a.int("message_id") == 0) == (a.int("severity") == 0):
 		return types.Errorf(14500, "Supply either a non-zero message ID or a non-zero severity.")
 	}
 	return e.within(0, 25, "severity")

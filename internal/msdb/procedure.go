@@ -3,6 +3,7 @@ package msdb
 import (
 	"maps"
 	"strings"
+	"sync"
 
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
@@ -11,8 +12,20 @@ import (
 
 // A change is a procedure that edits the catalogue.
 type change struct {
-	params []*tsql.Param
+	params signature
 	run    func(*editing) error
+}
+
+// A signature is read when it is first needed, so that the program starts at once.
+type signature func() []*tsql.Param
+
+func declare(params ...string) signature {
+	return sync.OnceValue(func() []*tsql.Param {
+		if len(params) == 0 {
+			return nil
+		}
+		return queryengine.Signature(strings.Join(params, ", "))
+	})
 }
 
 // An editing is one call of a change.
@@ -26,6 +39,8 @@ type editing struct {
 	user   string
 	// importing forgives what a script expects to find on its server.
 	importing bool
+	// reserve, if not nil, turns the least id that a new schedule could have into one that no other session has.
+	reserve func(least int) int
 	// touched is the job that the call found, if any.
 	touched *job
 }
@@ -67,7 +82,7 @@ const (
 )
 
 func takes(run func(*editing) error, params ...string) change {
-	return change{queryengine.Signature(strings.Join(params, ", ")), run}
+	return change{declare(params...), run}
 }
 
 var changes = map[string]change{
@@ -113,6 +128,15 @@ var changes = map[string]change{
 	"sp_add_notification":    takes((*editing).notify, "@alert_name, @operator_name, @notification_method int"),
 	"sp_update_notification": takes((*editing).notify, "@alert_name, @operator_name, @notification_method int"),
 	"sp_delete_notification": takes((*editing).notify, "@alert_name, @operator_name"),
+
+	"sysmail_add_account_sp":           takes((*editing).addAccount, "@account_name, @email_address", accountParams, "@account_id int? OUTPUT"),
+	"sysmail_update_account_sp":        takes((*editing).updateAccount, "@account_id int?, @account_name?, @email_address?", accountParams, "@timeout?, @no_credential_change?"),
+	"sysmail_delete_account_sp":        takes((*editing).deleteAccount, "@account_id int?, @account_name?"),
+	"sysmail_add_profile_sp":           takes((*editing).addProfile, "@profile_name, @description?, @profile_id int? OUTPUT"),
+	"sysmail_delete_profile_sp":        takes((*editing).deleteProfile, "@profile_id int?, @profile_name?, @force_delete?"),
+	"sysmail_add_profileaccount_sp":    takes((*editing).addProfileAccount, profileAccountParams, "@sequence_number int = 1"),
+	"sysmail_delete_profileaccount_sp": takes((*editing).deleteProfileAccount, profileAccountParams),
+	"sysmail_add_principalprofile_sp":  takes((*editing).addPrincipalProfile, "@principal_id?, @principal_name?, @profile_id int?, @profile_name?, @is_default bit = 0"),
 }
 
 // rename moves a row to the name in @new_name, if one was given, and returns its key.

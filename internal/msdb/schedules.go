@@ -12,10 +12,25 @@ import (
 var scheduleDefaults = rowOf(`enabled=1 freq_type=1 freq_interval=0 freq_subday_type=0 freq_subday_interval=0 freq_relative_interval=0
 	freq_recurrence_factor=0 active_end_date=99991231 active_start_time=0 active_end_time=235959`)
 
-func (e *editing) addSchedule() error {
-	id := nextID(e.schedules, "schedule_id", 1)
+func (e *editing) newScheduleID() string {
+	least := 1
+	for _, s := range e.schedules {
+		if id := s.int("schedule_id"); id < computedIDs {
+			least = max(least, id+1)
+		}
+	}
+	if e.reserve != nil {
+		least = e.reserve(least)
+	}
+	return itoa(least)
+}
+
+func (e *editing) addSchedule() error { return e.addScheduleAs(e.newScheduleID()) }
+
+func (e *editing) addScheduleAs(id string) error {
 	s := scheduleDefaults.with(e.origin, row{"schedule_id": id, "name": cmp.Or(e.args["schedule_name"], e.args["name"])})
 	s["schedule_uid"] = cmp.Or(e.args["schedule_uid"], jobID("schedule "+id))
+	s["date_created"] = dateTime(time.Now())
 	e.output("schedule_id", id)
 	e.output("schedule_uid", s["schedule_uid"])
 	return e.setSchedule(s)
@@ -23,13 +38,15 @@ func (e *editing) addSchedule() error {
 
 func (e *editing) setSchedule(s row) error {
 	s = s.with(e.args.without("job_id", "job_name", "name", "new_name", "schedule_name", "schedule_id", "schedule_uid"))
-	s["name"] = cmp.Or(e.args["new_name"], s["name"])
+	if s["name"] = cmp.Or(e.args["new_name"], s["name"]); !s.has(nativeColumn) {
+		s["date_modified"] = dateTime(time.Now())
+	}
 	// An import leaves today out where it can, so that it prints the same tomorrow.
 	if s.int("active_start_date") == 0 && (!e.importing || s.int("freq_type") == once) {
 		s["active_start_date"] = time.Now().Format(dateLayout)
 	}
 	e.schedules[s["schedule_id"]] = s
-	if _, err := scheduleSpec(s); err != nil && !e.importing {
+	if _, err := scheduleSpec(s); err != nil && !e.importing && !s.has(nativeColumn) {
 		return types.Errorf(14278, "The schedule is invalid: %w.", err)
 	}
 	return nil
@@ -40,8 +57,9 @@ func (e *editing) addJobSchedule() error {
 	if err != nil {
 		return err
 	}
-	j.Schedules = append(j.Schedules, nextID(e.schedules, "schedule_id", 1))
-	return e.addSchedule()
+	id := e.newScheduleID()
+	j.Schedules = append(j.Schedules, id)
+	return e.addScheduleAs(id)
 }
 
 // findSchedule returns the schedule that the arguments give, among the job's if there is one.
@@ -105,10 +123,16 @@ func (e *editing) attachSchedule() error {
 		return err
 	}
 	s, err := e.findSchedule(e.args, nil)
-	if err == nil && !slices.Contains(j.Schedules, s["schedule_id"]) {
-		j.Schedules = append(j.Schedules, s["schedule_id"])
+	if err != nil || slices.Contains(j.Schedules, s["schedule_id"]) {
+		return err
 	}
-	return err
+	if s.has(nativeColumn) {
+		// It belongs to its task's definition, so this job gets a copy.
+		s = s.without(nativeColumn, wordsColumn).with(row{"schedule_id": e.newScheduleID()})
+		s["schedule_uid"], e.schedules[s["schedule_id"]] = jobID("schedule "+s["schedule_id"]), s
+	}
+	j.Schedules = append(j.Schedules, s["schedule_id"])
+	return nil
 }
 
 func (e *editing) detachSchedule() error { return e.detach(e.args.int("delete_unused_schedule") == 1) }

@@ -31,10 +31,7 @@ type scratch struct {
 	// batchesOf lists, by job, the batches that made or changed it.
 	batchesOf map[string][]importer.Place
 
-	servers  map[string]*importer.Item
-	accounts map[string]row
-	// profiles holds each mail profile's first account.
-	profiles map[string]row
+	servers map[string]*importer.Item
 }
 
 // scratchEdit is a transaction's catalogue.
@@ -59,32 +56,15 @@ func (s *scratch) current(staged queryengine.Edit) *catalog {
 
 // idle are the procedures that a script calls for effects that an import must not have, or for settings of Agent's own.
 var idle = regexp.MustCompile(`^(sp_(start|stop)_job|sp_runtask|sp_send_dbmail|xp_sendmail|sp_notify_operator|sp_purge_jobhistory|sp_help_\w+|` +
-	`sp_set_sqlagent_properties|sp_configure|sp_\w+extendedproperty|sysmail_(add_profile|add_principalprofile|help\w*|configure|start)_sp)$`)
+	`sp_set_sqlagent_properties|sp_configure|sp_\w+extendedproperty|sp_oa\w+|sysmail_(delete_principalprofile|update_profile|help\w*|configure|start)_sp)$`)
 
 func (s *scratch) Procedure(name string) *queryengine.Procedure {
 	if c, ok := changes[name]; ok {
-		return &queryengine.Procedure{Params: c.params, Run: func(ctx context.Context, call *queryengine.Call) error {
+		return &queryengine.Procedure{Params: c.params(), Run: func(ctx context.Context, call *queryengine.Call) error {
 			return s.change(ctx, name, c, call)
 		}}
 	}
-	keep := func(params string, run func(args row)) *queryengine.Procedure {
-		return &queryengine.Procedure{Params: queryengine.Signature(params), Run: func(_ context.Context, call *queryengine.Call) error {
-			run(argumentsOf(call).with(s.origin(call)))
-			return nil
-		}}
-	}
-	switch {
-	case name == "sysmail_add_account_sp":
-		return keep(`@account_name, @email_address, @display_name?, @replyto_address?, @description?, @mailserver_name?, @mailserver_type?,
-			@port int = 25, @username?, @password?, @use_default_credentials?, @enable_ssl bit = 0, @account_id int? OUTPUT`,
-			func(args row) { s.accounts[key(args["account_name"])] = args })
-	case name == "sysmail_add_profileaccount_sp":
-		return keep("@profile_id?, @profile_name?, @account_id?, @account_name?, @sequence_number int?", func(args row) {
-			if first := s.profiles[key(args["profile_name"])]; first == nil || args.int("sequence_number") < first.int("sequence_number") {
-				s.profiles[key(args["profile_name"])] = args
-			}
-		})
-	case idle.MatchString(name):
+	if idle.MatchString(name) {
 		return &queryengine.Procedure{Open: true, Run: func(context.Context, *queryengine.Call) error { return nil }}
 	}
 	return nil
@@ -116,7 +96,8 @@ func (s *scratch) change(ctx context.Context, name string, c change, call *query
 
 func (s *scratch) Table(_ context.Context, name string, staged queryengine.Edit) (*queryengine.Table, error) {
 	if t, ok := tables[name]; ok {
-		return t.of(&view{catalog: s.current(staged)}), nil
+		v := &view{catalog: s.current(staged)}
+		return t.of(func() (*view, error) { return v, nil }), nil
 	}
 	return nil, nil
 }
@@ -124,14 +105,10 @@ func (s *scratch) Table(_ context.Context, name string, staged queryengine.Edit)
 // Function answers as a recent SQL Server would to its administrator, since scripts ask before they do anything.
 func (s *scratch) Function(name string) *queryengine.Function {
 	switch name {
-	case "agent_datetime":
-		return agentDateTime
-	case "suser_sname", "suser_name":
-		return loginOfSID("sa")
 	case "is_srvrolemember", "is_member", "has_perms_by_name":
 		return &queryengine.Function{Result: types.Of(types.Int), Call: func([]types.Value) (types.Value, error) { return types.NewInt(types.Int, 1), nil }}
 	}
-	return nil
+	return function(name, "sa")
 }
 
 var errScratch = errors.New("an import reaches no server")
@@ -232,14 +209,15 @@ func (s *scratch) linked() []*importer.Item {
 			item.Note(importer.NeedsAttention, "it has no login, and Executive cannot pass a user's own on; add a user and password")
 		}
 	}
+	c := s.committed
 	used := map[string]bool{}
-	for _, profile := range inOrder(s.profiles) {
-		if account := s.accounts[key(profile["account_name"])]; account != nil {
-			items, used[key(account["account_name"])] = append(items, channelOf(profile["profile_name"], account)), true
+	for _, profile := range inOrder(c.profiles) {
+		if account := c.accounts[key(profile["account_name"])]; account != nil {
+			items, used[key(account["account_name"])] = append(items, channelOf(profile["name"], account)), true
 		}
 	}
-	for _, account := range inOrder(s.accounts) {
-		if name := account["account_name"]; !used[key(name)] && s.profiles[key(name)] == nil {
+	for _, account := range inOrder(c.accounts) {
+		if name := account["account_name"]; !used[key(name)] && c.profiles[key(name)]["account_name"] == "" {
 			items = append(items, channelOf(name, account))
 		}
 	}
@@ -248,13 +226,7 @@ func (s *scratch) linked() []*importer.Item {
 
 func channelOf(name string, a row) *importer.Item {
 	item := &importer.Item{Kind: "channel", Name: strings.TrimSpace(name), Place: a.place()}
-	channel := notify.Account{
-		Type: notify.TypeSMTP, Description: a["description"], Host: a["mailserver_name"], Port: a.int("port"),
-		From: a["email_address"], ReplyTo: a["replyto_address"], Username: a["username"],
-	}
-	if a.int("enable_ssl") == 0 {
-		channel.TLS = notify.NoTLS
-	}
+	channel := a.channel(nil, notify.Account{})
 	if channel.Username != "" {
 		channel.Password = passwordOf(item)
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"hash/fnv"
+	"io"
+	"math"
 	"strings"
 	"time"
 
@@ -16,14 +18,20 @@ import (
 
 // A table is one of msdb's. Its columns are "name type, …", where the type defaults to int.
 type table struct {
-	columns []types.Column
+	columns string
 	rows    func(v *view) ([]row, error)
+	// page takes the place of rows in a table that may be long, and that only the daemon has any of.
+	page func(v *view, cursor string) (rows []row, next string, err error)
 }
 
 // A view is what tables are computed from. An import has only the catalogue.
 type view struct {
 	*catalog
-	live *session
+	// whole has all jobs, where the catalogue has been narrowed to one.
+	whole  *catalog
+	live   *session
+	stored *snapshot
+	server string
 }
 
 func columnsOf(list string) (columns []types.Column) {
@@ -59,29 +67,77 @@ func valuesOf(columns []types.Column, r row) ([]types.Value, error) {
 	return values, nil
 }
 
-func tableOf(columns []types.Column, rows func() ([]row, error)) *queryengine.Table {
+// A pager returns the rows at a cursor, and the next cursor, which is empty at both ends.
+type pager func(cursor string) (rows []row, next string, err error)
+
+func tableOf(columns []types.Column, page pager) *queryengine.Table {
 	return &queryengine.Table{Columns: columns, Open: func(context.Context) (connector.Rows, error) {
-		all, err := rows()
-		values := make([][]types.Value, len(all))
-		for i := 0; i < len(all) && err == nil; i++ {
-			values[i], err = valuesOf(columns, all[i])
-		}
-		return connector.RowsOf(columns, values...), err
+		return &pages{columns: columns, page: page}, nil
 	}}
 }
 
-func (t table) of(v *view) *queryengine.Table {
-	return tableOf(t.columns, func() ([]row, error) { return t.rows(v) })
+type pages struct {
+	columns []types.Column
+	page    pager
+	rows    []row
+	cursor  string
+	ended   bool
 }
 
-// idOf numbers an operator or alert by its name.
+// batchRows is the most that one Read gives.
+const batchRows = 1024
+
+func (p *pages) Columns() []types.Column { return p.columns }
+func (p *pages) Close() error            { return nil }
+
+func (p *pages) Read(batch *types.Batch) (err error) {
+	for batch.Reset(); len(p.rows) == 0; p.ended = p.cursor == "" {
+		if p.ended {
+			return io.EOF
+		}
+		if p.rows, p.cursor, err = p.page(p.cursor); err != nil {
+			return err
+		}
+	}
+	for ; len(p.rows) > 0 && batch.Len() < batchRows; p.rows = p.rows[1:] {
+		values, err := valuesOf(p.columns, p.rows[0])
+		if err != nil {
+			return err
+		}
+		batch.AppendRow(values...)
+	}
+	return nil
+}
+
+// of returns the table as a view shows it. The view is taken each time that the table is opened.
+func (t table) of(look func() (*view, error)) *queryengine.Table {
+	columns := columnsOf(t.columns)
+	return &queryengine.Table{Columns: columns, Open: func(context.Context) (connector.Rows, error) {
+		v, err := look()
+		if err != nil {
+			return nil, err
+		}
+		return &pages{columns: columns, page: func(cursor string) ([]row, string, error) {
+			switch {
+			case t.rows != nil:
+				rows, err := t.rows(v)
+				return rows, "", err
+			case t.page != nil && v.live != nil:
+				return t.page(v, cursor)
+			}
+			return nil, "", nil
+		}}, nil
+	}}
+}
+
+// idOf numbers something by its name.
 func idOf(name string) string {
 	if key(name) == "" {
 		return "0"
 	}
 	hash := fnv.New32a()
 	hash.Write([]byte(key(name)))
-	return itoa(int(hash.Sum32()>>1 | 1))
+	return itoa(computedIDs + int(hash.Sum32()%(math.MaxInt32-computedIDs)))
 }
 
 func flag(on bool) string {
@@ -89,6 +145,30 @@ func flag(on bool) string {
 		return "1"
 	}
 	return "0"
+}
+
+func function(name, user string) *queryengine.Function {
+	switch name {
+	case "agent_datetime":
+		return agentDateTime
+	case "suser_sname", "suser_name":
+		return loginOfSID(user)
+	case "suser_sid":
+		return &queryengine.Function{Result: types.Sized(types.VarBinary, 512), Call: func(args []types.Value) (types.Value, error) {
+			if args = append(args, types.NewText(user)); args[0].IsNull() {
+				return types.Value{}, nil
+			}
+			return types.NewString(types.VarBinary, sidOf(args[0].String())), nil
+		}}
+	}
+	return nil
+}
+
+func sidOf(login string) string {
+	if key(login) == "sa" {
+		return "\x01"
+	}
+	return login
 }
 
 // agentDateTime is msdb.dbo.agent_datetime, which joins a yyyymmdd and an hhmmss.

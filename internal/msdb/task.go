@@ -92,6 +92,9 @@ func (t *translation) schedulesOf(j, was *job, base []schedule.Spec) (specs []sc
 			spec, err = t.keepSchedule(s, base[i], spec, err)
 		}
 		switch {
+		case err != nil && !t.importing:
+			t.note(s, importer.CannotRun, "the schedule %q is invalid: %v", s["name"], err)
+			continue
 		case err != nil:
 			t.note(s, importer.CannotRun, "the schedule %q is left out: %v", s["name"], err)
 			continue
@@ -108,8 +111,11 @@ func (t *translation) schedulesOf(j, was *job, base []schedule.Spec) (specs []sc
 // keepSchedule keeps what a schedule's row cannot say: all of its timing, unless that was changed.
 func (t *translation) keepSchedule(s row, old, spec schedule.Spec, err error) (schedule.Spec, error) {
 	was := t.before.schedules[s["schedule_id"]]
-	for column := range s.without("name", "enabled") {
+	for column := range s.without("name", "enabled", "date_modified") {
 		if s.differs(was, column) {
+			if !s.differs(was, "name") {
+				spec.Name = old.Name
+			}
 			spec.Timezone, spec.Calendar, spec.IfDayOff, spec.Jitter = old.Timezone, old.Calendar, old.IfDayOff, old.Jitter
 			return spec, err
 		}
@@ -157,13 +163,20 @@ func (t *translation) steps(task *tasks.Task, j, was *job) {
 		}
 	}
 	for i, s := range j.Steps {
-		task.Steps[i].OnSuccess = t.action(task, i, s, "on_success")
-		task.Steps[i].OnFailure = t.action(task, i, s, "on_fail")
+		out := &task.Steps[i]
+		// A default that was written out stays so, and the definition is then seen to be unchanged.
+		if action := t.action(task, i, s, "on_success"); action != "" || out.OnSuccess != tasks.Next {
+			out.OnSuccess = action
+		}
+		if action := t.action(task, i, s, "on_fail"); action != "" || out.OnFailure != tasks.Fail {
+			out.OnFailure = action
+		}
 	}
+	named := task.StartAt != "" && !j.Row.differs(was.Row, "start_step_id")
 	task.StartAt = ""
-	if start := j.Row.int("start_step_id"); start > len(j.Steps) {
+	if start := j.Row.int("start_step_id"); start > max(1, len(j.Steps)) {
 		t.note(j.Row, importer.NeedsAttention, "the job starts at step %d, which does not exist, so it starts at the first", start)
-	} else if start > 1 {
+	} else if start > 1 || start == 1 && len(j.Steps) > 0 && named {
 		task.StartAt = task.Steps[start-1].Name
 	}
 }

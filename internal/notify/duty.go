@@ -66,6 +66,17 @@ func (s Shift) compile() (w watch, err error) {
 	return w, err
 }
 
+// Span returns a checked shift's days, of which bit 0 is Sunday, and its times after midnight.
+func (s Shift) Span() (days int, from, to time.Duration) {
+	w, _ := s.compile()
+	for day, on := range w.days {
+		if on {
+			days |= 1 << day
+		}
+	}
+	return days, w.from, w.to
+}
+
 func (o Operator) watches() (all []watch) {
 	for _, shift := range o.Duty {
 		w, _ := shift.compile() // it was checked when it was applied

@@ -3,8 +3,10 @@ package queryengine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
+	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/queryengine/execute"
 	"github.com/executive-sql/executive/internal/queryengine/scalar"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
@@ -15,7 +17,7 @@ import (
 type Agent interface {
 	// Procedure returns a system procedure, which takes the place of any that the engine has.
 	Procedure(name string) *Procedure
-	// Table returns a table of msdb.dbo, as the open transaction's edit, which may be nil, has left it.
+	// Table returns a table of msdb.dbo, or one named sys.NAME, as the open transaction's edit, which may be nil, has left it.
 	Table(ctx context.Context, name string, staged Edit) (*Table, error)
 	// Function returns a scalar function.
 	Function(name string) *Function
@@ -49,6 +51,8 @@ type Call struct {
 	// Args holds the parameters by their names in lower case, without the @. What is put here goes back to OUTPUT arguments.
 	Args map[string]types.Value
 	Rest []Argument
+	// HasOutputs says that some declared parameter goes back to a variable.
+	HasOutputs bool
 	// Line is that of the EXEC in the script.
 	Line int
 	// Status is what the procedure returns.
@@ -82,8 +86,8 @@ func (c *Call) Stage(ctx context.Context, edit Edit) error {
 	return nil
 }
 
-// Start starts a task, as sp_runtask does.
-func (c *Call) Start(ctx context.Context, start *Start) error { return c.session.startTask(ctx, start) }
+// Act starts a task or sends a mail: now, or at the COMMIT of an open transaction.
+func (c *Call) Act(ctx context.Context, action Action) error { return c.session.act(ctx, action) }
 
 // Send gives the client a result.
 func (c *Call) Send(ctx context.Context, table *Table) error {
@@ -106,6 +110,9 @@ func (s *Session) agentProcedure(name string) *Procedure {
 	return s.host.Agent.Procedure(strings.ToLower(name))
 }
 
+// doesNotExist is Agent's number for a name that it lacks.
+const doesNotExist = 14262
+
 func (s *Session) callAgent(ctx context.Context, name string, p *Procedure, given []argument) (status int, err error) {
 	call := &Call{Args: map[string]types.Value{}, session: s}
 	call.Line = s.frame.place(&types.Error{}, s.frame.current().statement.Position()).Line
@@ -121,12 +128,17 @@ func (s *Session) callAgent(ctx context.Context, name string, p *Procedure, give
 	if err != nil {
 		return 0, err
 	}
+	call.HasOutputs = len(outputs) > 0
 	for param, v := range bound {
 		call.Args[param[1:]] = v.value
 	}
 	s.lastError, s.rowCount = 0, 0
 	if err := p.Run(ctx, call); err != nil {
-		return 0, &failure{err: asError(err), reach: endsStatement}
+		number := hostError
+		if errors.Is(err, fault.NotFound) {
+			number = doesNotExist
+		}
+		return 0, &failure{err: numbered(number, err), reach: endsStatement}
 	}
 	for _, o := range outputs {
 		param := strings.ToLower(o.param)
@@ -146,9 +158,15 @@ func (s *Session) callAgent(ctx context.Context, name string, p *Procedure, give
 
 func (s *Session) agentTable(ctx context.Context, name tsql.Name) (*execute.HostTable, error) {
 	name = s.options.qualify(name)
-	if s.host.Agent == nil || !strings.EqualFold(name.Database, "msdb") || !strings.EqualFold(name.Schema, defaultSchema) {
+	object := strings.ToLower(name.Object)
+	switch {
+	case s.host.Agent == nil:
+		return nil, nil
+	case strings.EqualFold(name.Schema, "sys") || object == "syslogins":
+		object = "sys." + object
+	case !strings.EqualFold(name.Database, "msdb") || !strings.EqualFold(name.Schema, defaultSchema):
 		return nil, nil
 	}
-	table, err := s.host.Agent.Table(ctx, strings.ToLower(name.Object), s.tx.edit)
+	table, err := s.host.Agent.Table(ctx, object, s.tx.edit)
 	return (*execute.HostTable)(table), err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/msdb"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/store"
@@ -47,6 +48,7 @@ func (h *host) act(tx *store.Tx, action queryengine.Action) (err error) {
 		}
 		var mail notify.Mail
 		if mail, err = h.report(a); err == nil {
+			mail.Channel = msdb.ChannelOf(tx, mail.Channel)
 			_, err = h.Outbox.EnqueueMail(tx, mail)
 		}
 	default:

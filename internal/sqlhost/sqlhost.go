@@ -10,6 +10,7 @@ import (
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
+	"github.com/executive-sql/executive/internal/msdb"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/queryengine"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
@@ -32,6 +33,7 @@ type Service struct {
 	Tasks   *tasks.Service
 	Events  *eventlog.Log
 	Outbox  *notify.Service
+	MSDB    *msdb.Service
 }
 
 // Open begins a session for a person or a program, in which each statement asks for the rights that it needs. The caller closes it.
@@ -74,7 +76,7 @@ func (s *Service) Session(call step.Call, output io.Writer) *queryengine.Session
 func (s *Service) SessionOptions(call step.Call, output io.Writer) queryengine.SessionOptions {
 	h := &host{Service: s, call: call, output: output}
 	return queryengine.SessionOptions{
-		Host:   queryengine.Host{Servers: h, Links: h, Events: h, Actions: h, Catalog: h, State: h, Versions: h, Guard: h},
+		Host:   queryengine.Host{Servers: h, Links: h, Events: h, Actions: h, Catalog: h, State: h, Versions: h, Guard: h, Agent: s.MSDB.Session(call)},
 		User:   call.Author.Name,
 		Label:  connector.Label{Run: call.Tag, Task: call.TaskName, Step: call.Step},
 		Params: call.Params,

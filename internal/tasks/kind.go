@@ -30,7 +30,12 @@ func (s *Service) SetEnabled(ctx context.Context, p auth.Principal, name string,
 	if err := p.Require(auth.Editor, "enable or disable a task"); err != nil {
 		return err
 	}
-	return s.DB.Update(ctx, func(tx *store.Tx) error {
+	return s.DB.Update(ctx, s.Enabling(p, name, enabled))
+}
+
+// Enabling returns SetEnabled's work, for the transaction of a caller that has checked p's role.
+func (s *Service) Enabling(p auth.Principal, name string, enabled bool) func(*store.Tx) error {
+	return func(tx *store.Tx) error {
 		old, err := Definitions.Find(tx, name)
 		if err != nil || old.Spec.IsEnabled() == enabled {
 			return err
@@ -39,7 +44,7 @@ func (s *Service) SetEnabled(ctx context.Context, p auth.Principal, name string,
 		now.Spec.setEnabled(enabled)
 		Definitions.Save(tx, p, audit.Switch(enabled), "", &now)
 		return s.changed(tx, &old, &now)
-	})
+	}
 }
 
 func (t *Task) setEnabled(enabled bool) {

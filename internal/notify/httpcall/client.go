@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	timeout  = 30 * time.Second
-	maxReply = 64 << 10
+	timeout = 30 * time.Second
+	// MaxReply is how many bytes of a reply are read.
+	MaxReply = 64 << 10
 )
 
 // A Client keeps its connections alive, follows no redirect, and takes only 2xx for success.
@@ -87,7 +88,7 @@ func (c *Client) Do(req *http.Request) (*http.Response, error) {
 
 func drain(resp *http.Response) []byte {
 	defer resp.Body.Close()
-	reply, _ := io.ReadAll(io.LimitReader(resp.Body, maxReply)) // the status has said what matters
+	reply, _ := io.ReadAll(io.LimitReader(resp.Body, MaxReply)) // the status has said what matters
 	return reply
 }
 

@@ -4,6 +4,7 @@ package webhook
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strconv"
 	"time"
@@ -69,20 +70,33 @@ func orNull(text string) *string {
 
 // Send posts the message. Every failure is tried again but 410, by which a receiver says that it is gone for good.
 func (c *Channel) Send(ctx context.Context, d notify.Delivery) (string, error) {
-	url, err := d.Secrets.Reveal(d.Operator.Webhook.URL)
-	if err != nil {
-		return "", err
-	}
 	body, err := json.Marshal(payload(d))
 	if err != nil {
 		return "", notify.Refusal{Err: err}
 	}
+	_, err = c.post(ctx, d, body)
+	return "", httpcall.RefuseOn(err, http.StatusGone)
+}
+
+// Ask posts a body of the caller's own, once, and returns the answer.
+func (c *Channel) Ask(ctx context.Context, d notify.Delivery, body []byte) ([]byte, error) {
+	answer, err := c.post(ctx, d, body)
+	if len(answer) >= httpcall.MaxReply {
+		return nil, fmt.Errorf("the answer is not below the limit of %d KB", httpcall.MaxReply>>10)
+	}
+	return answer, err
+}
+
+func (c *Channel) post(ctx context.Context, d notify.Delivery, body []byte) ([]byte, error) {
+	url, err := d.Secrets.Reveal(d.Operator.Webhook.URL)
+	if err != nil {
+		return nil, err
+	}
 	header, err := headers(d, body)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	_, err = c.client.Call(ctx, http.MethodPost, url, header, body)
-	return "", httpcall.RefuseOn(err, http.StatusGone)
+	return c.client.Call(ctx, http.MethodPost, url, header, body)
 }
 
 func headers(d notify.Delivery, body []byte) (http.Header, error) {

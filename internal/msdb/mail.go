@@ -1,0 +1,187 @@
+package msdb
+
+import (
+	"cmp"
+	"net"
+	"strings"
+
+	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/secret"
+)
+
+// A mail account is a channel. A profile is another name for the first account in it.
+
+const (
+	accountParams = `@display_name?, @replyto_address?, @description?, @mailserver_name?, @mailserver_type?, @port int?, @username?, @password?,
+		@use_default_credentials?, @enable_ssl bit?`
+	profileAccountParams = "@profile_id int?, @profile_name?, @account_id int?, @account_name?"
+)
+
+// mailKey returns the key of the account or profile that the arguments give, by name or by id.
+func (e *editing) mailKey(rows map[string]row, what string) (string, error) {
+	for k := range rows {
+		if idOf(k) == e.args[what+"_id"] || !e.args.has(what+"_id") && k == key(e.args[what+"_name"]) {
+			return k, nil
+		}
+	}
+	return "", missing(what+"_name", cmp.Or(e.args[what+"_name"], e.args[what+"_id"]))
+}
+
+func (e *editing) addMailRow(rows map[string]row, what string, defaults row) error {
+	name, err := e.newName(what+"_name", rows[key(e.args[what+"_name"])] != nil)
+	if err == nil {
+		rows[key(name)] = defaults.with(e.origin, e.args, row{"name": name})
+		e.output(what+"_id", idOf(name))
+	}
+	return err
+}
+
+func (e *editing) addAccount() error {
+	return e.addMailRow(e.accounts, "account", rowOf("port=25 enable_ssl=0"))
+}
+
+func (e *editing) addProfile() error { return e.addMailRow(e.profiles, "profile", nil) }
+
+func (e *editing) updateAccount() error {
+	k, err := e.mailKey(e.accounts, "account")
+	if err == nil {
+		e.accounts[k] = e.accounts[k].with(e.args)
+	}
+	return err
+}
+
+func (e *editing) deleteAccount() error {
+	k, err := e.mailKey(e.accounts, "account")
+	delete(e.accounts, k)
+	e.leaveProfiles(func(profile row) bool { return key(profile["account_name"]) == k })
+	return e.unlessImporting(err)
+}
+
+func (e *editing) deleteProfile() error {
+	k, err := e.mailKey(e.profiles, "profile")
+	delete(e.profiles, k)
+	return e.unlessImporting(err)
+}
+
+func (e *editing) addProfileAccount() error {
+	account, err := e.mailKey(e.accounts, "account")
+	if err != nil {
+		return err
+	}
+	k, err := e.mailKey(e.profiles, "profile")
+	if err != nil {
+		return err
+	}
+	if p := e.profiles[k]; !p.has("account_name") || e.args.int("sequence_number") < p.int("sequence_number") {
+		e.profiles[k] = p.with(row{"account_name": e.accounts[account]["name"], "sequence_number": e.args["sequence_number"]})
+	} else if key(p["account_name"]) != account && !e.importing {
+		e.call.Warn("Warning: a profile uses only its first account. Give that channel a fallback.")
+	}
+	return nil
+}
+
+func (e *editing) deleteProfileAccount() error {
+	profile, noProfile := e.mailKey(e.profiles, "profile")
+	account, noAccount := e.mailKey(e.accounts, "account")
+	if noProfile != nil && (e.args.has("profile_id") || e.args.has("profile_name")) {
+		return e.unlessImporting(noProfile)
+	} else if noAccount != nil && (e.args.has("account_id") || e.args.has("account_name") || noProfile != nil) {
+		return e.unlessImporting(noAccount)
+	}
+	e.leaveProfiles(func(p row) bool {
+		return (noProfile != nil || key(p["name"]) == profile) && (noAccount != nil || key(p["account_name"]) == account)
+	})
+	return nil
+}
+
+func (c *catalog) leaveProfiles(chosen func(profile row) bool) {
+	for k, profile := range c.profiles {
+		if chosen(profile) {
+			c.profiles[k] = profile.without("account_name", "sequence_number")
+		}
+	}
+}
+
+// addPrincipalProfile notes only which profile is the default, since anyone who may send mail may use any.
+func (e *editing) addPrincipalProfile() error {
+	chosen, err := e.mailKey(e.profiles, "profile")
+	for k, profile := range e.profiles {
+		if err == nil && e.args.int("is_default") == 1 {
+			e.profiles[k] = profile.with(row{"is_default": flag(k == chosen)})
+		}
+	}
+	return err
+}
+
+// channel returns base with the account's changes. was is the row that base was read as, or nil.
+func (a row) channel(was row, base notify.Account) notify.Account {
+	c := base
+	c.Type, c.Description, c.Host, c.Username = notify.TypeSMTP, a["description"], a["mailserver_name"], a["username"]
+	c.From, c.ReplyTo = a["email_address"], a["replyto_address"]
+	if a.differs(was, "port", "enable_ssl") {
+		if c.Port, c.TLS = a.int("port"), ""; a.int("enable_ssl") == 0 {
+			c.TLS = notify.NoTLS
+		}
+	}
+	if c.Username == "" {
+		c.Password = secret.Value{}
+	} else if a.has("password") {
+		c.Password = secret.Value{Public: a["password"]}
+	}
+	return c
+}
+
+func accountRow(c notify.Account) row {
+	address, tls := c.Endpoint()
+	_, port, _ := net.SplitHostPort(address)
+	return row{
+		"description": c.Description, "mailserver_name": c.Host, "username": c.Username, "email_address": c.From,
+		"replyto_address": c.ReplyTo, "port": port, "enable_ssl": flag(tls != notify.NoTLS),
+	}
+}
+
+func (v *view) accountRows() (rows []row, _ error) {
+	for _, a := range inOrder(v.accounts) {
+		rows = append(rows, a.with(row{"account_id": idOf(a["name"]), "servername": a["mailserver_name"], "servertype": "SMTP"}))
+	}
+	return rows, nil
+}
+
+func (v *view) profileRows() (rows []row, _ error) {
+	for _, p := range inOrder(v.profiles) {
+		rows = append(rows, p.with(row{"profile_id": idOf(p["name"])}))
+	}
+	return rows, nil
+}
+
+func (v *view) profileAccountRows() (rows []row, _ error) {
+	for _, p := range inOrder(v.profiles) {
+		if p.has("account_name") {
+			rows = append(rows, p.with(row{"profile_id": idOf(p["name"]), "account_id": idOf(p["account_name"])}))
+		}
+	}
+	return rows, nil
+}
+
+const mailItemColumns = "mailitem_id, profile_id, recipients text, subject text, body text, send_request_date datetime, " +
+	"sent_account_id, sent_status varchar(8), sent_date datetime, last_mod_date datetime"
+
+// mailItems lists the mails in the outbox and its history that have one of the statuses. Their bodies are not kept.
+func mailItems(statuses string) func(*view, string) ([]row, string, error) {
+	return func(v *view, cursor string) (rows []row, next string, _ error) {
+		page, err := v.live.Outbox.List(v.live.caller.Author, notify.Filter{}, pageAt(cursor))
+		for _, n := range page.Items {
+			status := string(n.State)
+			if n.State == notify.Pending {
+				status = []string{"unsent", "retrying"}[min(n.Attempts, 1)]
+			}
+			if (n.Medium == notify.Email || n.Medium == notify.Pager) && strings.Contains(" "+statuses+" ", " "+status+" ") {
+				rows = append(rows, row{
+					"mailitem_id": itoa(int(n.ID)), "recipients": n.To, "subject": n.Title, "send_request_date": dateTime(n.CreatedAt), "sent_status": status,
+					"sent_account_id": idOf(n.Channel), "sent_date": dateTime(n.SentAt), "last_mod_date": dateTime(cmp.Or(n.SentAt, n.CreatedAt)),
+				})
+			}
+		}
+		return rows, page.Next, err
+	}
+}

@@ -25,6 +25,7 @@ import (
 	"github.com/executive-sql/executive/internal/sqlhost"
 	"github.com/executive-sql/executive/internal/tasks"
 	"github.com/executive-sql/executive/internal/tasks/step/copy"
+	"github.com/executive-sql/executive/internal/worker/hub"
 )
 
 // Services are what the API is a door to.
@@ -39,6 +40,7 @@ type Services struct {
 	Outbox  *notify.Service
 	SQL     *sqlhost.Service
 	Copies  *copy.Runner
+	Workers *hub.Hub
 
 	// URL is the daemon's address, as links give it.
 	URL     string
@@ -84,6 +86,7 @@ func New(services Services) http.Handler {
 	s.tokenRoutes()
 	s.userRoutes()
 	s.auditRoutes()
+	s.workerRoutes()
 	s.daemonRoutes()
 	s.mendSchemas()
 

@@ -47,6 +47,7 @@ type Step struct {
 	Attempts   int        `json:"attempts"`
 	Error      string     `json:"error"`
 	Reason     string     `json:"reason,omitempty"`
+	Worker     string     `json:"worker,omitempty"`
 	StartedAt  *time.Time `json:"started_at,omitempty"`
 	FinishedAt *time.Time `json:"finished_at,omitempty"`
 	Servers    []Step     `json:"servers,omitempty"`

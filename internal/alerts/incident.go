@@ -67,6 +67,7 @@ const (
 	KindLog         Kind = "log"          // a followed log cannot be read
 	KindNode        Kind = "node"         // a node of the cluster is out of reach
 	KindUnfit       Kind = "unfit"        // a node lacks a variable or a file that it would need as the leader
+	KindWorker      Kind = "worker"       // a worker has fallen silent
 	KindHeld        Kind = "held"         // a task waits for word of its run on another node
 )
 

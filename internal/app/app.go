@@ -31,6 +31,7 @@ import (
 	"github.com/executive-sql/executive/internal/tasks"
 	"github.com/executive-sql/executive/internal/tasks/output"
 	"github.com/executive-sql/executive/internal/tasks/step/copy"
+	"github.com/executive-sql/executive/internal/worker/hub"
 	"github.com/executive-sql/executive/web"
 )
 
@@ -55,6 +56,8 @@ type Config struct {
 	Version       string
 	TLS           TLSConfig
 	TDS           TDSConfig
+	// Hub says where workers are taken, if they are.
+	Hub hub.Config
 }
 
 // An App is a daemon, with its services.
@@ -75,6 +78,7 @@ type App struct {
 	Outbox  *notify.Service
 	SQL     *sqlhost.Service
 	Copies  *copy.Runner
+	Workers *hub.Hub
 	// Zone is the daemon's time zone.
 	Zone *time.Location
 	// Mux serves the doors. More may be added to it before Run.
@@ -137,9 +141,10 @@ func (a *App) wire(id identity) {
 	}
 	a.Copies = copy.New(pump.Host{Engine: a.SQL.Engine, Drivers: Drivers, Secrets: a.Secrets}, a.SQL.SessionOptions)
 	a.Alerts = alerts.New(alerts.Options{DB: a.DB, Events: a.Events, Outbox: a.Outbox, Secrets: a.Secrets, Servers: a.Servers})
+	a.Workers = hub.New(hub.Options{Config: a.Hub, DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Daemon: hubHost{a}, Scratch: a.Dir.Spill()})
 	a.Tasks = tasks.New(tasks.Options{
 		DB: a.DB, Events: a.Events, Output: output.New(a.Dir.Output(), 0), Secrets: a.Secrets,
-		Reporter: a.Alerts, World: world{a.SQL}, Runners: a.runners(),
+		Reporter: a.Alerts, World: world{a.SQL}, Runners: a.runners(), Workers: a.Workers,
 		Instance: id.Instance, Zone: id.Zone, MaxRuns: a.MaxRuns, Drain: a.Drain, Manual: a.Manual,
 	})
 	a.Alerts.Tasks, a.Alerts.Engine = a.Tasks, a.SQL

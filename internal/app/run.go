@@ -41,6 +41,8 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 		})
 	}
 	start(telling, a.onceResumed(a.Outbox.Run))
+	start(telling, a.Workers.Run)
+	start(telling, a.Workers.Serve)
 	start(working, func(ctx context.Context) error {
 		defer stopTelling()
 		return a.Tasks.Run(ctx, func() {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/netip"
@@ -18,7 +19,7 @@ import (
 func (c *cli) serve() *cobra.Command {
 	config := app.Config{Version: version()}
 	command := c.local("serve", "Run the daemon", cobra.NoArgs, func([]string) (err error) {
-		if err := checkConfig(config); err != nil {
+		if err := cmp.Or(checkConfig(config), checkWorkers(config.Hub)); err != nil {
 			return err
 		}
 		if config.Dir, err = datadir.Find(c.data); err != nil {
@@ -63,6 +64,7 @@ func (c *cli) serve() *cobra.Command {
 	flags.Var(span{&config.AuditKeep}, "audit-keep", "how long the audit and earlier versions are kept (default 400d)")
 	flags.IntVar(&config.MaxRuns, "max-runs", tasks.DefaultMaxRuns, "how many runs may run at once")
 	flags.DurationVar(&config.Drain, "drain", tasks.DefaultDrain, "how long a shutdown waits for runs before it interrupts them")
+	offerWorkers(command, &config.Hub)
 	offerQueryMemory(command, &config.QueryMemoryMB)
 	return command
 }

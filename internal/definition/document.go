@@ -80,7 +80,7 @@ func (doc *document) add(d *decoder, section Section, e *entry) {
 	d.report = func(line int, path []any, message string) {
 		doc.problems = append(doc.problems, e.problemOn(line, path, message))
 	}
-	if why := badName(e.Name); why != "" {
+	if why := BadName(e.Name); why != "" {
 		d.report(e.line, nil, why)
 	}
 	spec := reflect.New(section.Type())
@@ -94,7 +94,8 @@ func (doc *document) add(d *decoder, section Section, e *entry) {
 	}
 }
 
-func badName(name string) string {
+// BadName says what is wrong with a name, or returns "".
+func BadName(name string) string {
 	switch {
 	case name == "" || name != strings.TrimSpace(name):
 		return "a name cannot be empty, or begin or end with a space"

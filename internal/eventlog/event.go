@@ -45,6 +45,7 @@ const (
 	RunMissed      = 49985
 	RunLate        = 49986
 	HookRefused    = 49987
+	WorkerLost     = 49988
 
 	AlertFired      = 49990
 	AlertResolved   = 49991

@@ -136,3 +136,6 @@ func (c Command) findProgram() (string, error) {
 
 // readWaiting is never needed, since pipes here have no deadlines.
 func readWaiting(*os.File, []byte) int { return 0 }
+
+// Leash does nothing on Windows, which has no watchdog: commands end with this program, and go on while it is suspended.
+func Leash(time.Duration) error { return nil }

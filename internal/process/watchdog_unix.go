@@ -28,6 +28,7 @@ type guard struct {
 	mu       sync.RWMutex
 	table    *os.File // a 4-byte session id in each slot; empty when nothing runs
 	lifeline *os.File // nil while there is no watchdog
+	leashed  bool     // the watchdog must keep time, which a shell cannot
 	pid      int
 	slots    int
 	free     []int
@@ -47,15 +48,8 @@ const (
 func (g *guard) reserve() (slot int, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.table == nil {
-		if g.table, err = newTable(); err != nil {
-			return 0, err
-		}
-	}
-	if g.lifeline == nil {
-		if err := g.start(); err != nil {
-			return 0, err
-		}
+	if err := g.wake(); err != nil {
+		return 0, err
 	}
 	if n := len(g.free); n > 0 {
 		slot, g.free = g.free[n-1], g.free[:n-1]
@@ -66,6 +60,33 @@ func (g *guard) reserve() (slot int, err error) {
 	}
 	g.slots++
 	return g.slots - 1, nil
+}
+
+// wake starts a watchdog if there is none. The caller holds mu.
+func (g *guard) wake() (err error) {
+	if g.table == nil {
+		if g.table, err = newTable(); err != nil {
+			return err
+		}
+	}
+	if g.lifeline == nil {
+		return g.start()
+	}
+	return nil
+}
+
+// Leash has every command killed once so much time passes without another call, even while
+// this program is suspended. The first call must come before the first command.
+func Leash(slack time.Duration) error {
+	g := &watchdog
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.leashed = true
+	if err := g.wake(); err != nil {
+		return err
+	}
+	// Only a watchdog that is itself suspended lets the pipe fill.
+	return errors.Join(g.lifeline.SetWriteDeadline(time.Now().Add(time.Second)), binary.Write(g.lifeline, binary.NativeEndian, slack))
 }
 
 func (g *guard) record(slot, session int) {
@@ -114,8 +135,8 @@ func (g *guard) start() error {
 		Stdin: read, ExtraFiles: []*os.File{g.table, program},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if _, err := os.Stat(shell); errors.Is(err, fs.ErrNotExist) {
-		cmd.Path, cmd.Args = path, []string{"watchdog"} // A bare container: the program waits by itself.
+	if _, err := os.Stat(shell); g.leashed || errors.Is(err, fs.ErrNotExist) {
+		cmd.Path, cmd.Args = path, []string{"watchdog"} // On a leash, or in a bare container, the program waits by itself.
 	}
 	if err := cmd.Start(); err != nil {
 		return errors.Join(err, write.Close())
@@ -141,7 +162,7 @@ func (g *guard) replace(cmd *exec.Cmd, began time.Time) {
 	defer g.mu.Unlock()
 	_ = g.lifeline.Close()
 	g.lifeline, g.pid = nil, 0
-	_ = g.start() // The next command tries again, and reports the error.
+	_ = g.wake() // The next command tries again, and reports the error.
 }
 
 // init takes over when this program is run as the watchdog. It is here and not
@@ -151,18 +172,27 @@ func init() {
 	if owner == "" {
 		return
 	}
-	_, _ = io.Copy(io.Discard, os.Stdin)
+	leash := time.AfterFunc(math.MaxInt64, func() { _ = killCommandsOf(owner) })
+	for slack := time.Duration(0); binary.Read(os.Stdin, binary.NativeEndian, &slack) == nil; {
+		leash.Reset(slack)
+	}
+	if killCommandsOf(owner) != nil {
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+var sessionTable = sync.OnceValue(func() *os.File { return os.NewFile(3, "sessions") })
+
+func killCommandsOf(owner string) error {
 	t := tree{marked: func(mark string) bool { return strings.HasPrefix(mark, owner+".") }}
-	table, _ := io.ReadAll(io.NewSectionReader(os.NewFile(3, "sessions"), 0, math.MaxInt32))
+	table, _ := io.ReadAll(io.NewSectionReader(sessionTable(), 0, math.MaxInt32))
 	for ; len(table) >= slotSize; table = table[slotSize:] {
 		if session := binary.NativeEndian.Uint32(table); session != 0 {
 			t.sessions = append(t.sessions, int(session))
 		}
 	}
-	if t.kill(context.Background()) != nil {
-		os.Exit(1)
-	}
-	os.Exit(0)
+	return t.kill(context.Background())
 }
 
 // markIn finds the mark in a block of NUL-separated NAME=value entries.

@@ -40,7 +40,7 @@ type account struct {
 }
 
 type pool struct {
-	source   connector.Source
+	hosts    *Hosts
 	revision int
 	url      string
 	password string
@@ -49,7 +49,9 @@ type pool struct {
 // An Open is a server that is ready for use. The registry owns its source.
 type Open struct {
 	definition.Record[Server]
+	// Source is one of Hosts: the primary, if there is one.
 	connector.Source
+	Hosts *Hosts
 }
 
 // New returns a registry of the servers in db.
@@ -91,17 +93,20 @@ func (r *Registry) Open(ctx context.Context, name, user string) (Open, error) {
 	if hasStrays {
 		err = r.endStrays(ctx, &record, user)
 	}
-	var source connector.Source
+	open := Open{Record: record}
 	if err == nil {
-		source, err = r.source(&record, user)
+		open.Hosts, err = r.hosts(&record, user)
+	}
+	if err == nil {
+		open.Source, err = open.Hosts.Any(ctx)
 	}
 	if err != nil {
 		return Open{}, fmt.Errorf("server %q: %w", record.Name, err)
 	}
-	return Open{record, source}, nil
+	return open, nil
 }
 
-func (r *Registry) source(record *definition.Record[Server], user string) (connector.Source, error) {
+func (r *Registry) hosts(record *definition.Record[Server], user string) (*Hosts, error) {
 	name, login := record.Spec.loginOf(user)
 	key := account{record.ID, name}
 	config, err := r.config(&record.Spec, login)
@@ -112,16 +117,16 @@ func (r *Registry) source(record *definition.Record[Server], user string) (conne
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	old, wasOpen := r.open[key]
-	if wasOpen && (old.revision > record.Revision || old == pool{old.source, record.Revision, config.URL, config.Password}) {
-		return old.source, nil
+	if wasOpen && (old.revision > record.Revision || old == pool{old.hosts, record.Revision, config.URL, config.Password}) {
+		return old.hosts, nil
 	}
-	source, err := r.drivers.Open(config)
+	hosts, err := OpenHosts(r.drivers, config, record.Spec.Hosts)
 	if err != nil {
 		return nil, err
 	}
-	r.open[key] = pool{source, record.Revision, config.URL, config.Password}
-	// The old source is not closed, as a step may be about to use it. Its idle connections end by themselves.
-	return source, nil
+	r.open[key] = pool{hosts, record.Revision, config.URL, config.Password}
+	// The old ones are not closed, as a step may be about to use them. Their idle connections end by themselves.
+	return hosts, nil
 }
 
 func (r *Registry) config(s *Server, login Login) (connector.Config, error) {
@@ -231,7 +236,7 @@ func (r *Registry) Close() (err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, p := range r.open {
-		err = errors.Join(err, p.source.Close())
+		err = errors.Join(err, p.hosts.Close())
 	}
 	clear(r.open)
 	return err

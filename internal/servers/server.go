@@ -22,6 +22,8 @@ type Server struct {
 	URL      secret.Value  `json:"url,omitzero"`
 	Password secret.Value  `json:"password,omitzero"`
 	TLS      connector.TLS `json:"tls,omitempty"`
+	// Hosts are further machines, beside the URL's, of which any may be the primary.
+	Hosts []string `json:"hosts,omitempty"`
 	// Logins are the accounts of particular users, in place of the URL's.
 	Logins map[string]Login `json:"logins,omitempty"`
 
@@ -99,9 +101,9 @@ func (r *Registry) check(c *definition.Check, s, _ *Server) {
 	case text != "":
 		r.checkURL(c, s, text)
 	}
-	c.At("url").Secret(&s.URL, "")
+	c.At("url").Secret(&s.URL, strings.Join(s.Hosts, " "))
 
-	address := s.URL.Public + s.URL.Env + s.URL.File + " " + string(s.TLS)
+	address := s.URL.Public + s.URL.Env + s.URL.File + " " + string(s.TLS) + strings.Join(s.Hosts, " ")
 	c.At("password").Secret(&s.Password, address)
 	for user, login := range s.Logins {
 		if login.User == "" {
@@ -132,7 +134,14 @@ func (r *Registry) checkURL(c *definition.Check, s *Server, text string) {
 		s.Password, text = secret.Literal(password), u.String()
 	}
 	s.URL = secret.Value{Public: text}
-	c.At("url").Err(r.drivers.Check(connector.Config{URL: text, TLS: s.TLS, AllowFile: r.secrets.AllowFile}))
+	config := connector.Config{URL: text, TLS: s.TLS, AllowFile: r.secrets.AllowFile}
+	if err := r.drivers.Check(config); err != nil || len(s.Hosts) == 0 {
+		c.At("url").Err(err)
+	} else if hosts, err := OpenHosts(r.drivers, config, s.Hosts); err != nil {
+		c.At("hosts").Err(err)
+	} else {
+		c.At("hosts").Err(hosts.Close())
+	}
 }
 
 func withoutUser(address string) string {

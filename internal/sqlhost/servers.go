@@ -21,7 +21,9 @@ func (h *host) Server(ctx context.Context, name string) (queryengine.Server, err
 	}
 	open, err := h.Servers.Read(ctx, h.call.Author, name)
 	server := open.Spec.Linked(open.Name)
-	server.Source = open.Source
+	if err == nil {
+		server.Source, err = open.Hosts.For(ctx, open.Name, &h.call.Spec)
+	}
 	return server, err
 }
 

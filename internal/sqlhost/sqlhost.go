@@ -86,7 +86,10 @@ func (s *Service) SessionOptions(call step.Call, output io.Writer) queryengine.S
 // Source returns the server of a step.
 func (s *Service) Source(ctx context.Context, call step.Call) (connector.Source, error) {
 	server, err := s.Servers.Use(ctx, call.Author, call.Spec.Server)
-	return server.Source, err
+	if err != nil {
+		return nil, err
+	}
+	return server.Hosts.For(ctx, server.Name, &call.Spec)
 }
 
 // LogEvents records events as coming from the call's run, if it has one.

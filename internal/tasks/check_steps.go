@@ -76,6 +76,7 @@ func (s *Service) checkWork(c *definition.Check, spec *Step, params []string) {
 		{"server", spec.Server != "", kind == step.KindSQL || kind == step.KindMail},
 		{"servers", len(spec.Servers) > 0, kind == step.KindSQL},
 		{"group", spec.Group != "", kind == step.KindSQL},
+		{"primary", spec.Primary, kind == step.KindSQL || kind == step.KindMail || kind == step.KindCopy},
 		{"dir", spec.Dir != "", kind == step.KindExec},
 		{"run_as", spec.RunAs != "", kind == step.KindExec},
 		{"env", len(spec.Env) > 0, kind == step.KindExec},

@@ -181,8 +181,10 @@ func (x *execution) call(spec *Step) step.Call {
 	defer x.mu.Unlock()
 	author := x.task.Author
 	author.Via = auth.Origin{Door: auth.Task, Address: x.run.Task}
+	work := spec.Spec
+	work.Primary = work.Primary || x.task.Spec.Primary
 	return step.Call{
-		Spec: spec.Spec, Run: x.run.ID, TaskName: x.run.Task, Step: spec.Name, Tag: x.s.tag(x.run.ID),
+		Spec: work, Run: x.run.ID, TaskName: x.run.Task, Step: spec.Name, Tag: x.s.tag(x.run.ID),
 		ScheduledAt: x.run.dueAt().In(x.s.zoneOf(&x.task.Spec)), Params: maps.Clone(x.params), WantValue: spec.Output != "",
 		Author: author, Cause: x.run.Cause,
 	}

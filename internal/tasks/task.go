@@ -33,6 +33,9 @@ type Task struct {
 	RerunInterrupted bool      `json:"rerun_interrupted,omitempty"`
 	Keep             Retention `json:"keep,omitzero"`
 
+	// Primary sets the key of that name on every step.
+	Primary bool `json:"primary,omitempty"`
+
 	Params map[string]string `json:"params,omitempty"`
 	Steps  []Step            `json:"steps,omitempty"`
 	// StartAt names the step at which a run begins, if not the first.

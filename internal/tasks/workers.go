@@ -82,8 +82,8 @@ func (s *Service) resumable(tx *store.Tx, run Run) *execution {
 	if !ok || s.Workers == nil || task.Revision != run.Revision || len(task.Spec.Steps) != len(run.Steps) || run.Parent != 0 {
 		return nil
 	}
-	// A restored backup is paused, and what it shows as waiting for a worker may have run since.
-	if _, paused := pauseOf(tx, &task); paused || !slices.ContainsFunc(run.Steps, isRunning) {
+	// What a restored backup shows as waiting for a worker may have run since.
+	if pauses.Has(tx, restoredTarget.key()) || !slices.ContainsFunc(run.Steps, isRunning) {
 		return nil
 	}
 	for i, spec := range task.Spec.Steps {
@@ -99,6 +99,9 @@ func (s *Service) resumable(tx *store.Tx, run Run) *execution {
 		if strings.Contains(value, secret.Masked) {
 			return nil
 		}
+	}
+	if run.Params == nil {
+		run.Params = map[string]string{}
 	}
 	x := s.newExecution(&task, run, params)
 	x.resumed = slices.DeleteFunc(run.Parts(), func(part Part) bool { return !part.isOpen(&run) })

@@ -20,6 +20,9 @@ func (s *Server) prepareData() error {
 	if s.product.configure != nil {
 		return s.product.configure(s)
 	}
+	if s.options.StandbyOf != nil {
+		return s.copyPrimary()
+	}
 	if err := os.WriteFile(s.setupFile(), []byte(s.product.setup), 0o600); err != nil {
 		return err
 	}
@@ -43,6 +46,18 @@ func (s *Server) prepareData() error {
 		return fmt.Errorf("initialise the data folder: %w\n%s", err, output)
 	}
 	return saveTemplate(s.dataDir(), template)
+}
+
+func (s *Server) copyPrimary() error {
+	if err := s.handOver(); err != nil {
+		return err
+	}
+	argv := []string{filepath.Join(filepath.Dir(s.product.program), "pg_basebackup"), "--dbname", s.options.StandbyOf.URL(),
+		"--pgdata", s.dataDir(), "--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"}
+	if output, err := s.command(argv).CombinedOutput(); err != nil {
+		return fmt.Errorf("copy the primary: %w\n%s", err, output)
+	}
+	return nil
 }
 
 // templateDir is named after the server's program file, so an upgrade gets a new one.

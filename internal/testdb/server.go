@@ -39,6 +39,8 @@ type Options struct {
 	TLS bool
 	// Settings are further server settings, each as name=value.
 	Settings []string
+	// StandbyOf makes a PostgreSQL server a streaming copy of another.
+	StandbyOf *Server
 	// Catalogs gives Trino a catalog, by name, for each PostgreSQL or MariaDB URL.
 	Catalogs map[string]string
 }

@@ -32,7 +32,7 @@ type Config struct {
 	IdleTimeout time.Duration
 	// AllowFile may refuse a local file, given by its absolute path, which need not exist. It sees databases
 	// and the certificates that a URL names. Nil allows all.
-	AllowFile func(path string) error
+	AllowFile func(path string) error `json:"-"`
 }
 
 // Defaults of a Config.

@@ -31,6 +31,8 @@ type Spec struct {
 	SQL      string `json:"sql,omitempty"`
 	Server   string `json:"server,omitempty"`
 	Database string `json:"database,omitempty"`
+	// Primary insists on the primary host of Server, and of any other server with several that the step uses.
+	Primary bool `json:"primary,omitempty"`
 
 	Exec *Command `json:"exec,omitempty"`
 	Dir  string   `json:"dir,omitempty"`

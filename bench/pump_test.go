@@ -14,7 +14,7 @@ import (
 	"github.com/executive-sql/executive/internal/testdb"
 )
 
-// pumpRounds is how often each contestant runs. They take turns, so that all meet the same machine.
+// pumpRounds is how often each contestant but pgloader, which takes a minute, runs. They take turns, so that all meet the same machine.
 const pumpRounds = 3
 
 // A contestant is a command that moves the orders. Its name begins the units of its figures.
@@ -67,9 +67,9 @@ func runWatched(b *testing.B, cmd *exec.Cmd) (took time.Duration, peakMB float64
 // race reports each contestant's median rate. reset clears the destination, and count says how many rows it has.
 func race(b *testing.B, rounds, rows int, reset func(), count func() string, all ...contestant) {
 	times, peaks := make([][]time.Duration, len(all)), make([]float64, len(all))
-	for range rounds {
+	for round := range rounds {
 		for i, c := range all {
-			if _, err := exec.LookPath("pgloader"); err != nil && c.name == "pgloader-" {
+			if _, err := exec.LookPath("pgloader"); c.name == "pgloader-" && (err != nil || round > 0) {
 				continue
 			}
 			reset()

@@ -119,6 +119,9 @@ func AppendOffset(dst []byte, minutes int) []byte {
 }
 
 func appendDigits(dst []byte, n, width int) []byte {
+	if width == 2 {
+		return append(dst, '0'+byte(n/10), '0'+byte(n%10))
+	}
 	dst = append(dst, "0000000"[:width]...)
 	for i := 1; i <= width; i, n = i+1, n/10 {
 		dst[len(dst)-i] += byte(n % 10)

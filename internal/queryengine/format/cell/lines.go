@@ -46,7 +46,7 @@ func (l *Lines) Next() ([]byte, error) {
 }
 
 func splitLine(data []byte, from int, atEOF bool) (advance int, line []byte) {
-	end := from + bytes.IndexAny(data[from:], "\r\n")
+	end := from + lineEnd(data[from:])
 	switch {
 	case end < from && atEOF && len(data) > 0:
 		return len(data), data
@@ -56,4 +56,22 @@ func splitLine(data []byte, from int, atEOF bool) (advance int, line []byte) {
 		return end + 2, data[:end]
 	}
 	return end + 1, data[:end]
+}
+
+// lineEnd is bytes.IndexAny for the two line ends, several times faster. It looks a stretch at a time, as text may have only one of them.
+func lineEnd(text []byte) int {
+	const stretch = 512
+	for start := 0; start < len(text); start += stretch {
+		part := text[start:min(start+stretch, len(text))]
+		feed := bytes.IndexByte(part, '\n')
+		if feed >= 0 {
+			part = part[:feed]
+		}
+		if back := bytes.IndexByte(part, '\r'); back >= 0 {
+			return start + back
+		} else if feed >= 0 {
+			return start + feed
+		}
+	}
+	return -1
 }

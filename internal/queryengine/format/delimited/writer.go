@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/executive-sql/executive/internal/queryengine/format/cell"
 	"github.com/executive-sql/executive/internal/queryengine/types"
@@ -29,6 +30,8 @@ func (w *Writer) Write(b *types.Batch) error {
 		// A lone column has no delimiter to show that another is none.
 		special[c] = special[c] || len(b.Vectors) == 1 && w.Quote != 0
 	}
+	// Most delimiters cannot occur in a number or a date, which then need no look.
+	figuresFit := w.Null == "" && w.Printer == cell.Printer{} && len(b.Vectors) > 1 && w.Quote == '"' && strings.Contains(usual, w.Delimiter[:1])
 	text := w.text[:0]
 	for row := range b.Rows {
 		for column := range b.Vectors {
@@ -41,7 +44,7 @@ func (w *Writer) Write(b *types.Batch) error {
 				continue
 			}
 			start := len(text)
-			if text = w.Printer.Append(text, v, row); !w.needsQuotes(text[start:], &special) {
+			if text = w.Printer.Append(text, v, row); figuresFit && !v.Type.Kind.IsText() || !w.needsQuotes(text[start:], &special) {
 				continue
 			}
 			if w.Quote == 0 {

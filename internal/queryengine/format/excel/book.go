@@ -5,7 +5,6 @@
 package excel
 
 import (
-	"archive/zip"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -14,6 +13,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zip"
 
 	"github.com/executive-sql/executive/internal/queryengine/format/cell"
 )
@@ -151,15 +152,15 @@ func (b *Book) Load() error {
 		return err
 	}
 	defer part.Close()
-	for decoder := xml.NewDecoder(part); ; {
-		token, err := decoder.Token()
+	for texts := newTokens(part); ; {
+		kind, err := texts.next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "si" {
+		if kind == opening && string(texts.name) == "si" {
 			var text []byte
-			text, _, err = readText(decoder)
-			b.shared = append(b.shared, text)
+			text, _, err = readText(texts, nil)
+			b.shared = append(b.shared, unescape(text))
 		}
 		if err != nil {
 			return damaged(name, err)

@@ -3,7 +3,6 @@ package excel
 import (
 	"bytes"
 	"cmp"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -20,10 +19,11 @@ import (
 
 // Scanner reads the rows of one sheet. It leaves out those that the sheet does not store.
 type Scanner struct {
-	book    *Book
-	name    string
-	decoder *xml.Decoder
-	// allowance is what may still be read for the present row, since the decoder holds each text whole.
+	book  *Book
+	name  string
+	xml   *tokens
+	texts []byte
+	// allowance is what may still be read for the present row, which is held whole.
 	allowance io.LimitedReader
 	area      area
 	row       int64
@@ -74,31 +74,24 @@ func (b *Book) Scan(name string) (*Scanner, error) {
 		return nil, err
 	}
 	s.allowance = io.LimitedReader{R: part, N: cell.MaxRowBytes}
-	s.decoder = xml.NewDecoder(&s.allowance)
+	s.xml = newTokens(&s.allowance)
 	return s, nil
 }
 
 // Scan reads the next record.
 func (s *Scanner) Scan(r *cell.Record) error {
 	for column := 0; ; {
-		token, err := s.decoder.Token()
-		if errors.Is(err, io.EOF) && s.allowance.N > 0 {
+		kind, err := s.xml.next()
+		switch name := string(s.xml.name); {
+		case errors.Is(err, io.EOF) && s.allowance.N > 0:
 			return err
-		}
-		switch element := token.(type) {
-		case xml.StartElement:
-			switch element.Name.Local {
-			case "row":
-				number, _ := strconv.ParseInt(attribute(element, "r"), 10, 64)
-				s.row, column, s.allowance.N = cmp.Or(number, s.row+1), 0, cell.MaxRowBytes
-				r.Line, r.Cells, r.Fault, r.Sums = s.row, r.Cells[:0], nil, false
-			case "c":
-				column, err = s.readCell(element, column+1, r)
-			}
-		case xml.EndElement:
-			if element.Name.Local == "row" && s.row >= s.area.top && s.row <= s.area.bottom {
-				return nil
-			}
+		case kind == opening && name == "row":
+			s.row, column, s.allowance.N, s.texts = s.rowNumber(), 0, cell.MaxRowBytes, s.texts[:0]
+			r.Line, r.Cells, r.Fault, r.Sums = s.row, r.Cells[:0], nil, false
+		case kind == opening && name == "c":
+			column, err = s.readCell(column+1, r)
+		case kind == closing && name == "row" && s.row >= s.area.top && s.row <= s.area.bottom:
+			return nil
 		}
 		if err != nil && s.allowance.N <= 0 {
 			return fmt.Errorf("line %d: %w", s.row, cell.ErrLongRow)
@@ -108,22 +101,40 @@ func (s *Scanner) Scan(r *cell.Record) error {
 	}
 }
 
-func (s *Scanner) readCell(element xml.StartElement, column int, r *cell.Record) (_ int, err error) {
-	if place := attribute(element, "r"); place != "" {
-		if column, _, err = excelize.CellNameToCoordinates(place); err != nil {
-			return 0, err
+func (s *Scanner) rowNumber() int64 {
+	for name, value, more := s.xml.attribute(); more; name, value, more = s.xml.attribute() {
+		if string(name) == "r" {
+			number, _ := strconv.ParseInt(string(value), 10, 64)
+			return cmp.Or(number, s.row+1)
 		}
 	}
-	text, formula, err := readText(s.decoder)
-	if err != nil || column < s.area.left || column > s.area.right {
+	return s.row + 1
+}
+
+func (s *Scanner) readCell(column int, r *cell.Record) (_ int, err error) {
+	kind, style := "", 0
+	for name, value, more := s.xml.attribute(); more; name, value, more = s.xml.attribute() {
+		switch string(name) {
+		case "r":
+			if column, err = excelize.ColumnNameToNumber(string(bytes.TrimRight(value, "0123456789"))); err != nil {
+				return 0, err
+			}
+		case "t":
+			kind = string(value)
+		case "s":
+			style, _ = strconv.Atoi(string(value))
+		}
+	}
+	start := len(s.texts)
+	var formula []byte
+	if s.texts, formula, err = readText(s.xml, s.texts); err != nil || column < s.area.left || column > s.area.right {
 		return column, err
 	}
-	kind := attribute(element, "t")
-	r.Sums = r.Sums || s.sumsColumn(formula, column)
-	if formula != nil && len(text) == 0 && kind != "str" {
-		r.Fault = fmt.Errorf("the formula in cell %s has no result: open the workbook in a spreadsheet and save it", attribute(element, "r"))
+	text := unescape(s.texts[start:])
+	if r.Sums = r.Sums || s.sumsColumn(formula, column); formula != nil && len(text) == 0 && kind != "str" {
+		place, _ := excelize.CoordinatesToCellName(column, int(s.row))
+		r.Fault = fmt.Errorf("the formula in cell %s has no result: open the workbook in a spreadsheet and save it", place)
 	}
-	style, _ := strconv.Atoi(attribute(element, "s"))
 	c, err := s.book.cell(kind, style, text)
 	if at := column - s.area.left; c.Kind != cell.Null {
 		r.Cells = append(r.Cells, make([]cell.Cell, max(at+1-len(r.Cells), 0))...)
@@ -169,38 +180,27 @@ func (b *Book) cell(kind string, style int, text []byte) (cell.Cell, error) {
 	return cell.Cell{Text: text, Kind: cell.String}, nil
 }
 
-func attribute(element xml.StartElement, name string) string {
-	for _, a := range element.Attr {
-		if a.Name.Local == name {
-			return a.Value
+// readText reads the rest of a cell or a shared text, and appends its value without any phonetic reading.
+func readText(xml *tokens, dst []byte) (text, formula []byte, err error) {
+	var wanted byte
+	phonetic := false
+	for outside := xml.depth - 1; xml.depth > outside && err == nil; {
+		var kind token
+		switch kind, err = xml.next(); {
+		case kind == characters && wanted == 'f':
+			formula, err = xml.appendText(formula)
+		case kind == characters && wanted != 0 && !phonetic:
+			dst, err = xml.appendText(dst)
+		case kind == characters:
+		case string(xml.name) == "rPh":
+			phonetic = kind == opening
+		case kind == opening && len(xml.name) == 1 && strings.IndexByte("vtf", xml.name[0]) >= 0:
+			if wanted = xml.name[0]; wanted == 'f' {
+				formula = []byte{}
+			}
+		default:
+			wanted = 0
 		}
 	}
-	return ""
-}
-
-// readText reads the rest of a cell or a shared text, and returns its value without any phonetic reading.
-func readText(decoder *xml.Decoder) (text, formula []byte, err error) {
-	var wanted *[]byte
-	for depth := 1; depth > 0 && err == nil; {
-		var token xml.Token
-		token, err = decoder.Token()
-		switch t := token.(type) {
-		case xml.StartElement:
-			switch depth, wanted = depth+1, nil; t.Name.Local {
-			case "rPh":
-				depth, err = depth-1, decoder.Skip()
-			case "v", "t":
-				wanted = &text
-			case "f":
-				wanted, formula = &formula, []byte{}
-			}
-		case xml.EndElement:
-			depth, wanted = depth-1, nil
-		case xml.CharData:
-			if wanted != nil {
-				*wanted = append(*wanted, t...)
-			}
-		}
-	}
-	return unescape(text), formula, err
+	return dst, formula, err
 }

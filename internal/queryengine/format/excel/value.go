@@ -96,7 +96,7 @@ func (b *Book) number(n float64, style int) cell.Cell {
 	case l.zeros > 0 && n >= 0 && n == math.Trunc(n):
 		return cell.Cell{Text: fmt.Appendf(nil, "%0*.0f", l.zeros, n), Kind: cell.Quoted}
 	case !l.date && !l.clock, !(n >= 0 && n < 3e6), b.epoch+ticks > types.MaxTicks:
-		return cell.Cell{Text: types.NewFloat(types.Float, n).Append(nil), Kind: cell.Double}
+		return cell.Cell{Text: types.NewFloat(types.Float, n).Append(make([]byte, 0, 24)), Kind: cell.Double}
 	case !l.date && n < 366, n < 1 && b.epoch == epoch1900:
 		t.Kind = types.Time
 		clock := types.NewTicks(t, ticks%types.TicksPerDay).String()
@@ -107,7 +107,7 @@ func (b *Book) number(n float64, style int) cell.Cell {
 	if b.epoch == epoch1900 && n < firstRightDay-1 {
 		ticks += types.TicksPerDay
 	}
-	return cell.Cell{Text: types.NewTicks(t, b.epoch+ticks).Append(nil), Kind: cell.Quoted}
+	return cell.Cell{Text: types.NewTicks(t, b.epoch+ticks).Append(make([]byte, 0, 24)), Kind: cell.Quoted}
 }
 
 // unescape reads the _x000D_ that stands for a character.

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
+	"github.com/klauspost/compress/zip"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/executive-sql/executive/internal/queryengine/format/cell"
@@ -34,11 +34,14 @@ type Writer struct {
 	sheet  string
 	stream *excelize.StreamWriter
 	row    int
+	text   []byte
 	epoch  int64
 	styles map[string]int
 }
 
-var notInXML = regexp.MustCompile(`[\x00-\x08\x0B\x0C\x0E-\x1F\x{FFFE}\x{FFFF}]`)
+func notInXML(c rune) bool {
+	return c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == 0xFFFE || c == 0xFFFF
+}
 
 // NewWriter starts a sheet, with a header unless names is nil. Close it afterwards.
 func NewWriter(out io.Writer, to Target, names []string) (_ *Writer, err error) {
@@ -121,7 +124,8 @@ func (w *Writer) addRow(cells []any) error {
 }
 
 func (w *Writer) cell(v *types.Vector, row int) (excelize.Cell, error) {
-	text := cell.Printer{}.Append(nil, v, row)
+	text := cell.Printer{}.Append(w.text[:0], v, row)
+	w.text = text
 	switch kind := v.Type.Kind; {
 	case kind == types.Bit:
 		return excelize.Cell{Value: v.Ints[row] != 0}, nil
@@ -137,8 +141,8 @@ func (w *Writer) cell(v *types.Vector, row int) (excelize.Cell, error) {
 		}
 	case len(text) > excelize.TotalCellChars && len(utf16.Encode(bytes.Runes(text))) > excelize.TotalCellChars:
 		return excelize.Cell{}, fmt.Errorf("the text is %w: a cell holds at most %d characters", types.ErrRange, excelize.TotalCellChars)
-	case notInXML.Match(text):
-		return excelize.Cell{}, fmt.Errorf("a workbook cannot hold the control character %q", notInXML.Find(text))
+	case kind.IsText() && bytes.ContainsFunc(text, notInXML):
+		return excelize.Cell{}, fmt.Errorf("a workbook cannot hold the control character %q", bytes.Runes(text[bytes.IndexFunc(text, notInXML):])[0])
 	}
 	return excelize.Cell{Value: string(text)}, nil
 }
@@ -180,7 +184,8 @@ func (w *Writer) Finish() error {
 			return err
 		}
 	}
-	return w.file.Write(w.out)
+	// The standard library's deflate took nearly half of the time.
+	return w.file.SetZipWriter(func(out io.Writer) excelize.ZipWriter { return zip.NewWriter(out) }).Write(w.out)
 }
 
 // Close removes the temporary files of a large sheet.

@@ -69,7 +69,7 @@ func (s *Scanner) parse(line []byte, r *cell.Record) error {
 	if _, err := s.decoder.ReadToken(); err != nil {
 		return err
 	}
-	for s.decoder.PeekKind() != '}' {
+	for place := 0; s.decoder.PeekKind() != '}'; place++ {
 		key, err := s.value()
 		if err != nil {
 			return err
@@ -78,7 +78,10 @@ func (s *Scanner) parse(line []byte, r *cell.Record) error {
 		if err != nil {
 			return err
 		}
-		place, known := s.places[string(key.Text)]
+		known := place < len(s.Keys) && s.Keys[place] == string(key.Text) // as most lines have one order
+		if !known {
+			place, known = s.places[string(key.Text)]
+		}
 		if !known {
 			if place = len(s.Keys); place == cell.MaxColumns {
 				return cell.ErrWideRow
@@ -103,7 +106,11 @@ func (s *Scanner) value() (c cell.Cell, err error) {
 	case 'n':
 		return c, nil
 	case '"':
-		s.texts, err = jsontext.AppendUnquote(s.texts, raw)
+		if bytes.IndexByte(raw, '\\') < 0 {
+			s.texts = append(s.texts, raw[1:len(raw)-1]...)
+		} else {
+			s.texts, err = jsontext.AppendUnquote(s.texts, raw)
+		}
 		return cell.Cell{Text: s.texts[start:], Kind: cell.String}, err
 	case '0':
 		c.Kind = cell.Number

@@ -38,6 +38,8 @@ func openBrowser(t *testing.T) *browser {
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	// With less motion, a spinner does not keep the browser drawing.
+	options = append(options, chromedp.Flag("force-prefers-reduced-motion", true), chromedp.DisableGPU)
 	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
 	ctx, end := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
@@ -74,6 +76,9 @@ func (b *browser) open(url string) {
 	b.do(chromedp.Navigate(url))
 }
 
+// loaded holds once a page's scripts, if it has any, have taken over.
+const loaded = `document.readyState === "complete" && (!document.scripts.length || "ready" in document.body.dataset)`
+
 // until waits for a script to give true, through any loading of pages. Its arguments are quoted for it.
 func (b *browser) until(script string, args ...any) {
 	b.t.Helper()
@@ -83,7 +88,7 @@ func (b *browser) until(script string, args ...any) {
 	}
 	script = fmt.Sprintf(script, args...)
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
-		if ok, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("document.readyState === 'complete' && Boolean("+script+")")); ok {
+		if ok, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](loaded+" && Boolean("+script+")")); ok {
 			return
 		}
 	}
@@ -100,13 +105,34 @@ func (b *browser) see(selector, text string) {
 // press clicks the first visible control with that label, in the open dialog if there is one.
 func (b *browser) press(label string) {
 	b.t.Helper()
-	b.until(`[...(document.querySelector("dialog[open]") ?? document).querySelectorAll("a, button, summary")]
-		.filter(e => e.checkVisibility() && !e.closest("[inert]") && e.innerText.trim() === %s).some(e => (e.click(), true))`, label)
+	b.until(`[...(document.querySelector("dialog[open]") ?? document).querySelectorAll("a, button, summary, .tabs label")]
+		.filter(e => e.checkVisibility() && !e.closest("[inert], :disabled") && e.innerText.trim() === %s).some(e => (e.click(), true))`, label)
 }
 
-// write replaces the text of the field with that name, by typing.
+// write replaces the text of the field with that name. A last line break presses Enter.
 func (b *browser) write(name, text string) {
 	b.t.Helper()
-	b.until(`[...document.getElementsByName(%s)].filter(e => e.checkVisibility() && !e.closest("[inert]")).some(e => (e.focus(), e.select(), true))`, name)
-	b.do(chromedp.KeyEvent(strings.ReplaceAll(text, "\n", "\r")))
+	text, enter := strings.CutSuffix(text, "\n")
+	b.until(`[...document.getElementsByName(%s)].filter(e => e.checkVisibility() && !e.closest("[inert]"))
+		.some(e => (e.focus(), e.select(), document.execCommand("insertText", false, %s)))`, name, text)
+	if enter {
+		b.do(chromedp.KeyEvent("\r"))
+	}
+}
+
+// choose picks the option whose label begins with the given text, in the first list that the selector matches.
+func (b *browser) choose(selector, label string) {
+	b.t.Helper()
+	b.until(`[...document.querySelector(%s).options].filter(o => o.text.startsWith(%s))
+		.some(o => (o.selected = true, o.parentNode.dispatchEvent(new Event("change", {bubbles: true}))))`, selector, label)
+}
+
+// upload gives a file to the page's file field.
+func (b *browser) upload(name string, content []byte) {
+	b.t.Helper()
+	b.until(`(files => {
+		files.items.add(new File([Uint8Array.from(atob(%s), c => c.charCodeAt(0))], %s));
+		const field = Object.assign(document.querySelector("input[type=file]"), {files: files.files});
+		return ["input", "change"].every(name => field.dispatchEvent(new Event(name, {bubbles: true})));
+	})(new DataTransfer())`, content, name)
 }

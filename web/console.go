@@ -129,12 +129,15 @@ func (d *Dashboard) runQuery(r request) (reply, error) {
 	if _, noted := errors.AsType[*types.Error](err); noted {
 		err = nil
 	}
-	return reply{Data: t}, sqlFailure(err)
+	return reply{Data: t}, usersFault(err)
 }
 
 func (d *Dashboard) explainQuery(r request) (reply, error) {
-	plan, err := d.SQL.Explain(r.Context(), r.who, r.text("sql"), false)
-	return reply{Data: d.Secrets.Mask(plan)}, sqlFailure(err)
+	plan, err := d.SQL.Explain(r.Context(), r.who, r.text("sql"), r.FormValue("analyze") != "")
+	if err != nil {
+		return reply{}, usersFault(err)
+	}
+	return r.fragment(planCard(d.Secrets.Mask(plan)))
 }
 
 func (d *Dashboard) parseQuery(r request) (reply, error) {
@@ -147,8 +150,8 @@ func (d *Dashboard) parseQuery(r request) (reply, error) {
 	return reply{}, nil
 }
 
-// sqlFailure marks an error from the engine or a server as no fault of the daemon's.
-func sqlFailure(err error) error {
+// usersFault marks an error from the engine, a server or what was typed as no fault of the daemon's.
+func usersFault(err error) error {
 	if err == nil || fault.KindOf(err) == fault.Forbidden {
 		return err
 	}
@@ -164,20 +167,31 @@ func (d *Dashboard) browseTables(r request) (reply, error) {
 	defer cancel()
 	server, err := d.Servers.Read(ctx, r.who, r.FormValue("server"))
 	if err != nil {
-		return reply{}, sqlFailure(err)
+		return reply{}, usersFault(err)
 	}
 	if name := (connector.Name{Database: r.FormValue("database"), Schema: r.FormValue("schema"), Table: r.FormValue("table")}); name.Table != "" {
 		table, err := server.Table(ctx, name)
 		if err != nil {
-			return reply{}, sqlFailure(err)
+			return reply{}, usersFault(err)
 		}
 		return r.fragment(columnList(server.Name, table))
 	}
 	tables, err := server.Tables(ctx, "")
 	if err != nil {
-		return reply{}, sqlFailure(err)
+		return reply{}, usersFault(err)
 	}
 	return r.fragment(tableList(server.Name, tables))
+}
+
+func (d *Dashboard) tablesOf(ctx context.Context, who auth.Principal, name, database string) ([]connector.Entry, error) {
+	if err := who.Require(auth.Editor, "browse a server"); err != nil {
+		return nil, err
+	}
+	server, err := d.Servers.Open(ctx, name, who.Name)
+	if err != nil {
+		return nil, err
+	}
+	return server.Tables(ctx, database)
 }
 
 var plainName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
@@ -187,8 +201,10 @@ func quoted(name string) string {
 	if name == "" || (plainName.MatchString(name) && queryengine.Check("SELECT 1 AS "+name) == nil) {
 		return name
 	}
-	return "[" + strings.ReplaceAll(name, "]", "]]") + "]"
+	return bracketed(name)
 }
+
+func bracketed(name string) string { return "[" + strings.ReplaceAll(name, "]", "]]") + "]" }
 
 func fourParts(server string, n connector.Name) string {
 	return fmt.Sprintf("%s.%s.%s.%s", quoted(server), quoted(n.Database), quoted(n.Schema), quoted(n.Table))

@@ -72,6 +72,10 @@ func (r request) target() tasks.Target {
 
 // until reads a lengthField.
 func (r request) until() (time.Time, error) {
+	if text := r.FormValue("until"); text != "" {
+		until, err := time.Parse(time.RFC3339, text)
+		return until, usersFault(err)
+	}
 	length, err := time.ParseDuration(r.FormValue("for"))
 	if err != nil {
 		return time.Time{}, fault.Invalid.Errorf("%w", err)

@@ -1,10 +1,16 @@
 package web_test
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+	"github.com/xuri/excelize/v2"
+
+	"github.com/executive-sql/executive/internal/app/apptest"
 	"github.com/executive-sql/executive/internal/testdb"
 )
 
@@ -115,9 +121,59 @@ func TestAFirstDayNeedsNoCommandLine(t *testing.T) {
 	b.press("Run")
 	b.see(".grid", markup)
 	b.see(".grid", "9007199254740993")
+	b.write("sql", "SELECT id FROM sales.or")
+	b.see("#completions", "orders")
+	b.do(chromedp.KeyEvent("\t"))
+	b.see(".code", "FROM sales...orders")
+	b.press("Show the plan")
+	b.see(".plan .remote .keyword", "SELECT")
 	b.press("Save as task")
-	b.until(`document.getElementsByName("field.steps/0/sql")[0].value.includes("bigint")`)
+	b.until(`document.getElementsByName("field.steps/0/sql")[0].value.includes("sales...orders")`)
+
+	b.press("Import and export")
+	b.upload("Q1 orders.xlsx", workbook(t))
+	b.choose("select[name^=part]", "March")
+	b.see("#sample", markup)
+	b.see("#to-card", "It will be created")
+	b.write("to.table", "orders")
+	b.see("#go", "Choose a place for Order no., Note")
+	b.choose("select[name='target.0']", "id")
+	b.until(`document.getElementsByName("take.1")[0].click() ?? true`)
+	b.press("Import")
+	b.see("#outcome", "Copied 2 rows")
+	b.press("Save as task…")
+	b.write("task.from", filepath.Join(t.TempDir(), "orders.xlsx"))
+	b.press("Go on to the designer")
+	b.until(`document.getElementsByName("field.steps/0/copy/rename")[0].value === "Order no.: id"`)
+	b.write("name", "load orders")
+	b.press("Save")
+	b.see("#flow", "copy")
+	if sum, err := d.SQL.FirstValue(t.Context(), apptest.Admin, "SELECT SUM(id) FROM sales...orders"); err != nil || sum.String() != "42" {
+		t.Errorf("the table's ids come to %v, %v", sum, err)
+	}
+	b.until(`!document.querySelector(".injected")`)
+
+	b.press("Definitions")
+	b.press("Cron")
+	b.see("#documents", "crontabs")
+	b.upload("crontab", []byte("15 3 * * * /usr/local/bin/backup\n"))
+	b.see("#imported", "backup")
+	b.press("Apply 1 change")
+	b.see("#review", "Applied 1 change")
 
 	d.Stop()
 	b.until(`document.getElementById("offline").checkVisibility()`)
+}
+
+// workbook has its orders on the second sheet.
+func workbook(t *testing.T) []byte {
+	book := excelize.NewFile()
+	_, sheetErr := book.NewSheet("March")
+	err := errors.Join(sheetErr, book.SetSheetRow("Sheet1", "A1", &[]any{"Summary"}), book.SetSheetRow("March", "A1", &[]any{"Order no.", "Note"}),
+		book.SetSheetRow("March", "A2", &[]any{20, markup}), book.SetSheetRow("March", "A3", &[]any{22, "plain"}))
+	content, writeErr := book.WriteToBuffer()
+	if err := errors.Join(err, writeErr, book.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return content.Bytes()
 }

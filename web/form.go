@@ -108,6 +108,7 @@ var additions = map[string]addition{
 	"sql":      {"SQL", "steps", "name: step %d\nsql: ''"},
 	"exec":     {"Command", "steps", "name: step %d\nexec: ''"},
 	"http":     {"HTTP call", "steps", "name: step %d\nhttp:\n  url: ''"},
+	"copy":     {"Copy", "steps", "name: step %d\ncopy:\n  from: ''"},
 	"mail":     {"Mail", "steps", "name: step %d\nmail:\n  subject: ''"},
 	"task":     {"Another task", "steps", "name: step %d\ntask: ''"},
 }

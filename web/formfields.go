@@ -38,7 +38,7 @@ func taskForm(d draft) []group {
 	for i := range d.items("steps") {
 		groups = append(groups, stepForm(d, i, actions))
 	}
-	return append(groups, group{title: "Add a step", adds: []string{"sql", "exec", "http", "mail", "task"}})
+	return append(groups, group{title: "Add a step", adds: []string{"sql", "exec", "copy", "http", "mail", "task"}})
 }
 
 func stepForm(d draft, i int, actions []string) group {
@@ -58,6 +58,16 @@ func stepForm(d draft, i int, actions []string) group {
 			field{path: "body", label: "Body", kind: codeField})...)
 	case d.has(path + "/http"):
 		fields = append(fields, field{path: "http", label: "URL", stays: true})
+	case d.has(path + "/copy"):
+		fields = append(fields, under("copy",
+			field{path: "from", label: "From", hint: "A file's path, or server:table"},
+			field{path: "to", label: "To"},
+			field{path: "mode", label: "If it has rows", choices: []string{"append", "replace", "upsert"}},
+			field{path: "key", label: "Key", kind: listField, hint: "For an upsert"},
+			field{path: "query", label: "Query, in place of a table", kind: codeField},
+			field{path: "where", label: "Only the rows where"},
+			field{path: "rename", label: "Rename", kind: mapField, hint: "As in old: new"},
+			field{path: "drop", label: "Leave out", kind: listField})...)
 	case d.has(path + "/mail"):
 		fields = append(fields, under("mail",
 			field{path: "to", label: "To", kind: listField, suggests: "operators", hint: "Operators or addresses"},

@@ -49,7 +49,7 @@ func layOut(steps []tasks.Step, run *tasks.Run) (g graph) {
 	parents := directParents(steps, position)
 	taken := map[[2]int]bool{}
 	for i, s := range steps {
-		n := node{name: s.Name, detail: describeStep(&s), state: state{icon: "circle", tone: "plain"}}
+		n := node{name: s.Name, detail: describeStep(&s), state: state{icon: iconOf(&s), tone: "plain"}}
 		for j, parent := range parents[i] {
 			n.column = max(n.column, g.nodes[parent].column+1)
 			n.row = choose(j == 0, g.nodes[parent].row, min(n.row, g.nodes[parent].row))
@@ -124,6 +124,11 @@ func (g *graph) jump(from, to node, label string) {
 		path:  fmt.Sprintf("M%d %dV%dH%dV%d", x1, from.y()+nodeHeight, lane, x2, to.y()+nodeHeight+1),
 		label: label, x: (x1 + x2) / 2, y: lane - 5,
 	})
+}
+
+func iconOf(s *tasks.Step) string {
+	kind := string(append(s.Kinds(), "")[0])
+	return cmp.Or(map[string]string{"sql": "server", "exec": "console", "http": "globe", "copy": "channel", "mail": "mail", "task": "tasks"}[kind], "circle")
 }
 
 func describeStep(s *tasks.Step) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/servers"
 	"github.com/executive-sql/executive/internal/store"
 )
 
@@ -31,8 +32,9 @@ type record = definition.Record[any]
 // A listed definition has its own cells and buttons.
 type listed struct {
 	record
-	summary        string
-	cells, buttons templ.Component
+	// remark is what is wrong with it.
+	summary, remark string
+	cells, buttons  templ.Component
 }
 
 var (
@@ -155,20 +157,32 @@ func (d *Dashboard) channelsPage(r request) (page, error) {
 }
 
 func (d *Dashboard) serversPage(r request) (page, error) {
+	all, err := d.Monitor.Health(r.who)
+	if err != nil {
+		return page{}, err
+	}
 	return d.list(r, listing{
-		section: "servers",
-		about:   "A server is a database that steps run on, and that SQL can name as server.database.schema.table.",
+		section: "servers", columns: []string{"State"},
+		about: "A server is a database that steps run on, and that SQL can name as server.database.schema.table.",
 	}, func(row *listed) error {
+		var health *servers.Health
+		if i := slices.IndexFunc(all, func(h servers.Health) bool { return h.Server == row.Name }); i >= 0 {
+			health, row.remark = &all[i], all[i].Error
+		}
 		row.summary = strings.TrimPrefix(summarize(row.Spec, "url", "groups"), "url: ")
-		row.buttons = serverButtons(r, row.Name)
+		row.cells, row.buttons = serverCells(health), serverButtons(r, row.Name)
 		return nil
 	})
 }
 
 func (d *Dashboard) testServer(r request) (reply, error) {
 	name := r.FormValue("name")
-	version, err := d.Servers.Test(r.Context(), r.who, name)
+	version, err := d.Monitor.Test(r.Context(), r.who, name)
 	return reply{Message: fmt.Sprintf("Connected to %s: %s", name, version)}, err
+}
+
+func (d *Dashboard) installHooks(r request) (reply, error) {
+	return reply{Message: "The hooks are installed."}, d.Servers.InstallHooks(r.Context(), r.who, r.FormValue("name"))
 }
 
 // mayChange says whether to offer changes to a kind of definition. The catalogue has the last word.

@@ -31,8 +31,10 @@ func (d *Dashboard) live(w http.ResponseWriter, r request) error {
 	defer stop()
 
 	stream := d.openStream(w, r)
-	for stream.send("changed", nil) && stream.rest(refreshGap) {
+	for health := d.Monitor.Changed(); stream.send("changed", nil) && stream.rest(refreshGap); {
 		select {
+		case <-health:
+			health = d.Monitor.Changed()
 		case <-others:
 		case <-runs:
 		case <-time.After(heartbeat):

@@ -9,6 +9,7 @@ import (
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/servers"
 	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/tasks"
 )
@@ -26,18 +27,16 @@ type trouble struct {
 	incidents []alerts.Incident
 	// undelivered are the messages that have failed at least once, and are recent or still being tried.
 	undelivered []notify.Notification
+	down        []servers.Health
 }
 
-func (d *Dashboard) trouble(who auth.Principal) (trouble, error) {
-	most := store.Page{Limit: maxTrouble}
+func (d *Dashboard) findTrouble(who auth.Principal) (trouble, error) {
 	failed, tasksErr := d.Tasks.Troubled(who, maxTrouble)
-	incidents, alertsErr := d.Alerts.Incidents(who, alerts.Filter{Unresolved: true}, most)
-	pending, pendingErr := d.Outbox.List(who, notify.Filter{State: notify.Pending}, most)
-	lost, lostErr := d.Outbox.List(who, notify.Filter{State: notify.Failed}, most)
-	undelivered := slices.Concat(
-		slices.DeleteFunc(pending.Items, func(n notify.Notification) bool { return n.Error == "" }),
-		slices.DeleteFunc(lost.Items, func(n notify.Notification) bool { return time.Since(n.CreatedAt) > lostFor }))
-	return trouble{failed, incidents.Items, undelivered}, errors.Join(tasksErr, alertsErr, pendingErr, lostErr)
+	incidents, alertsErr := d.Alerts.Incidents(who, alerts.Filter{Unresolved: true}, store.Page{Limit: maxTrouble})
+	undelivered, outboxErr := d.Outbox.Undelivered(who, time.Now().Add(-lostFor), maxTrouble)
+	health, serversErr := d.Monitor.Health(who)
+	down := slices.DeleteFunc(health, func(h servers.Health) bool { return h.Error == "" })
+	return trouble{failed, incidents.Items, undelivered, down}, errors.Join(tasksErr, alertsErr, outboxErr, serversErr)
 }
 
 // unattended counts the incidents that no one has acknowledged.
@@ -53,7 +52,9 @@ func (t trouble) otherIncidents() []alerts.Incident {
 	return slices.DeleteFunc(slices.Clone(t.incidents), func(in alerts.Incident) bool { return in.Kind == alerts.KindFailure })
 }
 
-func (t trouble) total() int { return len(t.failed) + len(t.otherIncidents()) + len(t.undelivered) }
+func (t trouble) total() int {
+	return len(t.failed) + len(t.otherIncidents()) + len(t.undelivered) + len(t.down)
+}
 
 // tally writes a count that stops at maxTrouble.
 func tally(n int) string {
@@ -63,29 +64,31 @@ func tally(n int) string {
 	return strconv.Itoa(n)
 }
 
+// A menuEntry with no path is the heading of those after it.
 type menuEntry struct {
 	path, label, icon string
 	trouble           int
+	hidden            bool
 }
 
-func (d *Dashboard) menu(r request, t trouble) []menuEntry {
-	menu := []menuEntry{
-		{"./", "Overview", "overview", 0},
-		{"tasks", "Tasks", "tasks", len(t.failed)},
-		{"runs", "Runs", "play", 0},
-		{"events", "Events", "events", 0},
-		{"incidents", "Incidents", "warning", t.unattended()},
-		{"alerts", "Alerts", "bell", 0},
-		{"operators", "Operators", "person", 0},
-		{"channels", "Channels", "channel", 0},
-		{"deliveries", "Deliveries", "send", len(t.undelivered)},
-		{"servers", "Servers", "server", 0},
-	}
-	if r.can(auth.Editor) {
-		menu = append(menu, menuEntry{"sql", "SQL", "console", 0})
-	}
-	if d.inbox != nil {
-		menu = append(menu, menuEntry{"inbox", "Demo inbox", "mail", 0})
-	}
-	return menu
+func (d *Dashboard) menu(r request) []menuEntry {
+	return slices.DeleteFunc([]menuEntry{
+		{path: "./", label: "Overview", icon: "overview"},
+		{path: "tasks", label: "Tasks", icon: "tasks", trouble: len(r.failed)},
+		{path: "runs", label: "Runs", icon: "play"},
+		{label: "Alerting"},
+		{path: "incidents", label: "Incidents", icon: "warning", trouble: r.unattended()},
+		{path: "events", label: "Events", icon: "events"},
+		{path: "alerts", label: "Alerts", icon: "bell"},
+		{path: "operators", label: "Operators", icon: "person"},
+		{path: "channels", label: "Channels", icon: "channel"},
+		{path: "deliveries", label: "Deliveries", icon: "send", trouble: len(r.undelivered)},
+		{path: "inbox", label: "Demo inbox", icon: "mail", hidden: d.inbox == nil},
+		{label: "Data"},
+		{path: "servers", label: "Servers", icon: "server", trouble: len(r.down)},
+		{path: "sql", label: "SQL", icon: "console", hidden: !r.can(auth.Editor)},
+		{path: "copy", label: "Import and export", icon: "upload", hidden: !r.can(auth.Editor)},
+		{label: "Manage"},
+		{path: "definitions", label: "Definitions", icon: "document"},
+	}, func(e menuEntry) bool { return e.hidden })
 }

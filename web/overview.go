@@ -10,13 +10,12 @@ import (
 
 const (
 	// listedTrouble is how many of each kind of trouble the overview lists.
-	listedTrouble = 8
+	listedTrouble = 5
 	maxLanes      = 15
 )
 
 type overview struct {
 	request
-	trouble
 	// failures are the latest runs of the first tasks that failed.
 	failures []tasks.Run
 	running  []tasks.Entry
@@ -29,9 +28,6 @@ type overview struct {
 
 func (d *Dashboard) overviewPage(r request) (_ page, err error) {
 	v := overview{request: r, hours: choose(r.query("hours") == "1", 1, 24)}
-	if v.trouble, err = d.trouble(r.who); err != nil {
-		return page{}, err
-	}
 	for _, e := range firstOf(v.failed, listedTrouble) {
 		// A run that has passed out of the history is not found.
 		if run, err := d.Tasks.GetRun(r.who, e.Standing.LastRun.Run); err == nil {
@@ -48,14 +44,19 @@ func (d *Dashboard) overviewPage(r request) (_ page, err error) {
 	return page{title: "Overview", section: "./", body: v.body()}, err
 }
 
-// drawTimeline gives lanes to the tasks that failed, and then to the first by name.
+// drawTimeline gives lanes to the tasks that failed or are running, and then to the first by name.
 func (d *Dashboard) drawTimeline(v *overview) error {
 	list, err := d.Tasks.List(v.who, "", store.Page{Limit: maxLanes})
 	if err != nil {
 		return err
 	}
 	v.moreTasks = list.Next != ""
-	rows, err := d.withRecent(v.who, firstOf(slices.Concat(v.failed, without(list.Items, v.failed)), maxLanes), laneRuns)
+	// While all have a lane, those that run keep their places.
+	first := firstOf(v.failed, maxLanes)
+	if v.moreTasks {
+		first = slices.Concat(firstOf(first, maxLanes*2/3), without(slices.Clone(v.running), first))
+	}
+	rows, err := d.withRecent(v.who, firstOf(slices.Concat(first, without(list.Items, first)), maxLanes), laneRuns)
 	now, reach := time.Now(), time.Duration(v.hours)*time.Hour
 	for _, row := range rows {
 		schedules, _ := d.Tasks.Schedules(v.who, row.Name) // one that cannot be read has no due times to draw

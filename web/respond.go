@@ -28,6 +28,8 @@ type request struct {
 	who auth.Principal
 	// base is what the page's links are relative to.
 	base string
+	// trouble is filled in for a page, but not for an action.
+	trouble
 }
 
 // A page is what goes inside the frame.
@@ -94,16 +96,15 @@ func (d *Dashboard) page(build func(request) (page, error)) http.HandlerFunc {
 			http.Redirect(w, plain, link(d.base+"sign-in", "next", plain.URL.RequestURI()), http.StatusSeeOther)
 			return
 		}
-		trouble, err := d.trouble(r.who)
 		var p page
-		if err == nil {
+		if r.trouble, err = d.findTrouble(r.who); err == nil {
 			p, err = build(r)
 		}
 		status := statusOf(err)
 		if err != nil {
 			p = page{title: http.StatusText(status), body: errorPage(http.StatusText(status), err)}
 		}
-		render(w, plain, status, frame(r, p, d.menu(r, trouble), trouble.total()))
+		render(w, plain, status, frame(r, p, d.menu(r), d.Version))
 	}
 }
 

@@ -36,7 +36,7 @@ func (d *Dashboard) setCookie(w http.ResponseWriter, r *http.Request, name, valu
 
 func (d *Dashboard) identify(r *http.Request) (request, error) {
 	who, err := d.Auth.Session(auth.From(auth.Dashboard, r.RemoteAddr), sessionOf(r))
-	return request{r, who, d.base}, err
+	return request{Request: r, who: who, base: d.base}, err
 }
 
 func (d *Dashboard) signInPage(w http.ResponseWriter, r *http.Request) {

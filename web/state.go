@@ -4,6 +4,7 @@ import (
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/notify"
+	"github.com/executive-sql/executive/internal/servers"
 	"github.com/executive-sql/executive/internal/tasks"
 )
 
@@ -88,6 +89,18 @@ func deliveryState(n *notify.Notification) state {
 	return state{"Waiting", "clock", "quiet"}
 }
 
+func serverState(h *servers.Health) state {
+	switch {
+	case h == nil:
+		return state{"Checking", "spinner", "quiet"}
+	case h.Error == "":
+		return state{"Up", "check", "good"}
+	case h.Refused:
+		return state{"Login refused", "warning", "bad"}
+	}
+	return state{"Down", "cross", "bad"}
+}
+
 const ring = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 1 0 0-12.5"
 
 // icons are strokes on a square of 16.
@@ -111,5 +124,14 @@ var icons = map[string]string{
 	"send":     "M14 2L2 6.5l5 2.5 2.5 5zM14 2L7 9",
 	"server":   "M2.5 4c0-2.7 11-2.7 11 0s-11 2.7-11 0v8c0 2.7 11 2.7 11 0V4M2.5 8c0 2.7 11 2.7 11 0",
 	"console":  "M3 4l4 4-4 4M8.5 12.5H13",
+	"upload":   "M8 10.5v-8M4.8 5.5L8 2.3l3.2 3.2M2.5 10v3.5h11V10",
+	"document": "M3.5 1.75h5.5l3.5 3.5v9h-9zM9 1.75v3.5h3.5M6 8.5h4M6 11h4",
+	"menu":     "M2.5 4h11M2.5 8h11M2.5 12h11",
+	"plus":     ring + "M8 5.3v5.4M5.3 8h5.4",
+	"pencil":   "M2.5 13.5l.7-3.2 7.6-7.6 2.5 2.5-7.6 7.6zM9.3 4.2l2.5 2.5",
+	"history":  "M2.2 8a5.8 5.8 0 1 0 1.9-4.3L2 5.6M2 2.5v3.1h3.1M8 5v3.2l2 1.3",
+	"key":      "M5.5 7.5a3 3 0 1 0 0 6a3 3 0 1 0 0-6M7.7 8.3L13.5 2.5M11.5 4.5l2 2",
+	"nodes":    "M2 2.5h12v4.5H2zM2 9h12v4.5H2zM4.5 4.75v.01M4.5 11.25v.01",
+	"globe":    ring + "M1.75 8h12.5M8 1.75c-3.5 3.5-3.5 9 0 12.5c3.5-3.5 3.5-9 0-12.5",
 	"mail":     "M2 3.5h12v9H2zM2 4.5L8 9l6-4.5",
 }

@@ -5,6 +5,7 @@ package web
 //go:generate go tool templ generate
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/importer"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/openid"
 	"github.com/executive-sql/executive/internal/secret"
@@ -21,6 +23,7 @@ import (
 	"github.com/executive-sql/executive/internal/sqlhost"
 	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/tasks"
+	"github.com/executive-sql/executive/internal/tasks/step/copy"
 )
 
 // Services are what the dashboard shows and acts on.
@@ -38,6 +41,11 @@ type Services struct {
 	Servers *servers.Registry
 	SQL     *sqlhost.Service
 	Secrets *secret.Keeper
+	Monitor *servers.Monitor
+	Copies  *copy.Runner
+	// Vet leaves out of an import what could not be applied.
+	Vet     func(ctx context.Context, result *importer.Result, server string) error
+	Version string
 	// URL is the address that people use. Its path is the prefix of every page.
 	URL string
 }
@@ -50,6 +58,7 @@ type Dashboard struct {
 	base    string
 	handler http.Handler
 	inbox   *Inbox
+	shelf   shelf
 }
 
 // New returns the dashboard, to be mounted at the root, inside Under.
@@ -65,6 +74,9 @@ func New(s Services) *Dashboard {
 	mux.HandleFunc("GET /live", d.direct(d.live))
 	mux.HandleFunc("GET /runs/{id}/output", d.direct(d.streamOutput))
 	mux.HandleFunc("GET /runs/{id}/log", d.direct(d.downloadOutput))
+	mux.HandleFunc("GET /files/{id}", d.direct(d.downloadFile))
+	mux.HandleFunc("GET /definitions.yaml", d.direct(d.exportDefinitions))
+	mux.HandleFunc("POST /do/copy", d.direct(d.runCopy))
 	mux.HandleFunc("POST /do/sign-out", d.direct(d.signOut))
 	for path, build := range d.pages() {
 		mux.HandleFunc("GET "+path, d.page(build))
@@ -75,7 +87,7 @@ func New(s Services) *Dashboard {
 	guard := http.NewCrossOriginProtection()
 	// A proxy may change the Host header. A daemon with no address has no origin to trust.
 	_ = guard.AddTrustedOrigin(d.home.Scheme + "://" + d.home.Host)
-	d.handler = guard.Handler(http.MaxBytesHandler(mux, maxForm))
+	d.handler = guard.Handler(mux)
 	return d
 }
 
@@ -98,6 +110,8 @@ func (d *Dashboard) pages() map[string]func(request) (page, error) {
 		"/calendars":       d.plainListing(calendarListing),
 		"/logs":            d.plainListing(logListing),
 		"/sql":             d.consolePage,
+		"/copy":            d.copyPage,
+		"/definitions":     d.documentsPage,
 		"/edit/{section}":  d.designerPage,
 		"/inbox":           d.inboxPage,
 		"/":                noPage,
@@ -114,6 +128,7 @@ func (d *Dashboard) actions() map[string]func(request) (reply, error) {
 		"resume": d.resume,
 
 		"acknowledge":    d.acknowledge,
+		"raise":          d.raiseEvent,
 		"resolve":        d.resolve,
 		"silence":        d.silence,
 		"end-silence":    d.endSilence,
@@ -121,12 +136,21 @@ func (d *Dashboard) actions() map[string]func(request) (reply, error) {
 		"test-operator":  d.testOperator,
 		"retry-delivery": d.retryDelivery,
 
-		"test-server": d.testServer,
-		"tables":      d.browseTables,
-		"query":       d.runQuery,
-		"explain":     d.explainQuery,
-		"parse":       d.parseQuery,
+		"test-server":   d.testServer,
+		"install-hooks": d.installHooks,
+		"complete":      d.complete,
+		"tables":        d.browseTables,
+		"query":         d.runQuery,
+		"explain":       d.explainQuery,
+		"parse":         d.parseQuery,
 
+		"upload":       d.upload,
+		"copy-source":  d.copySource,
+		"copy-target":  d.copyTarget,
+		"copy-as-task": d.copyAsTask,
+
+		"apply":  d.applyDocument,
+		"import": d.importJobs,
 		"design": d.design,
 		"delete": d.deleteDefinition,
 	}
@@ -146,5 +170,6 @@ func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Referrer-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")
+	r.Body = http.MaxBytesReader(w, r.Body, choose[int64](r.URL.Path == "/do/upload", maxUpload, maxForm))
 	d.handler.ServeHTTP(w, r)
 }

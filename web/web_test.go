@@ -46,12 +46,17 @@ func signedIn(t testing.TB, d *apptest.Daemon, role auth.Role) *visitor {
 
 func (v *visitor) send(method, path string, form url.Values, header http.Header) response {
 	v.t.Helper()
-	request, err := http.NewRequestWithContext(v.t.Context(), method, v.base+path, strings.NewReader(form.Encode()))
+	header.Set("Content-Type", "application/x-www-form-urlencoded")
+	return v.sendBody(method, path, form.Encode(), header)
+}
+
+func (v *visitor) sendBody(method, path, content string, header http.Header) response {
+	v.t.Helper()
+	request, err := http.NewRequestWithContext(v.t.Context(), method, v.base+path, strings.NewReader(content))
 	if err != nil {
 		v.t.Fatal(err)
 	}
 	request.Header = header
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	answer, err := v.client.Do(request)
 	if err != nil {
 		v.t.Fatal(err)
@@ -130,7 +135,7 @@ func TestNothingIsShownOrDoneWithoutTheRight(t *testing.T) {
 	if page := viewer.get("/tasks/backup").want(t, http.StatusOK); strings.Contains(page.body, "do/start") {
 		t.Error("a viewer is offered Start")
 	}
-	for _, action := range []string{"tables", "design", "delete"} {
+	for _, action := range []string{"design", "delete", "upload", "copy", "copy-source", "copy-target", "copy-as-task", "apply", "import", "install-hooks"} {
 		operator.post("/do/"+action, "sql", "SELECT 1", "section", "tasks", "name", "backup").want(t, http.StatusForbidden)
 	}
 	operator.send(http.MethodPost, "/do/start", url.Values{"task": {"backup"}}, http.Header{"Sec-Fetch-Site": {"same-site"}}).want(t, http.StatusForbidden)
@@ -144,9 +149,9 @@ func TestNothingIsShownOrDoneWithoutTheRight(t *testing.T) {
 
 func TestUsersTextStaysTextAndSecretsStayHiddenOnEveryPage(t *testing.T) {
 	d := apptest.Start(t)
-	d.Apply(strings.ReplaceAll(`
-servers: {"M": {url: "postgres://app:hunter2hunter2@127.0.0.1:1/sales"}}
-channels: {"M": {type: smtp, host: 127.0.0.1, port: 1, tls: none, from: a@example.com}}
+	d.Apply(strings.NewReplacer(`"M"`, `"`+markup+`"`, "PORT", hangUp(t)).Replace(`
+servers: {"M": {url: "postgres://app:hunter2hunter2@127.0.0.1:PORT/sales"}}
+channels: {"M": {type: smtp, host: 127.0.0.1, port: PORT, tls: none, from: a@example.com}}
 operators: {"M": {email: b@example.com}}
 alerts: {"M": {match: {text: "M"}, notify: ["M"]}}
 tasks:
@@ -154,7 +159,7 @@ tasks:
     description: "M"
     params: {p: "M"}
     steps: [{name: "M", sql: "THROW 50001, @p, 1"}, {sql: print 1}]
-    notify: {failure: ["M"]}`, `"M"`, `"`+markup+`"`))
+    notify: {failure: ["M"]}`))
 	d.RunTask(markup, nil)
 	if _, err := d.Events.Raise(t.Context(), apptest.Admin, eventlog.Event{Message: markup, Source: markup, Server: markup}); err != nil {
 		t.Fatal(err)
@@ -163,6 +168,7 @@ tasks:
 	for _, path := range []string{
 		"/", "/tasks", "/tasks/" + name, "/runs", "/runs/1", "/events", "/events/1", "/incidents", "/incidents/1", "/alerts", "/operators",
 		"/channels", "/deliveries", "/servers", "/sql", "/edit/tasks?name=" + name, "/edit/servers?name=" + name, "/edit/alerts?name=" + name,
+		"/definitions?from=agent",
 	} {
 		page := v.get(path).want(t, http.StatusOK, "&lt;img")
 		if strings.Contains(page.body, markup) || strings.Contains(page.body, "hunter2") {
@@ -218,28 +224,5 @@ func TestTheDesignerPlacesErrorsOnTheirLines(t *testing.T) {
 	var reply struct{ Data definition.Problems }
 	if err := json.Unmarshal([]byte(answer.body), &reply); err != nil || len(reply.Data) != 1 || reply.Data[0].Line != 3 {
 		t.Errorf("got %+v, %v", reply, err)
-	}
-}
-
-func BenchmarkPagesWithManyTasks(b *testing.B) {
-	d := apptest.Start(b)
-	var document strings.Builder
-	document.WriteString("tasks:\n")
-	for i := range 10_000 {
-		fmt.Fprintf(&document, "  task-%05d: {schedules: ['%d 3 1 6 *'], steps: [{sql: PRINT 1}]}\n", i, i%60)
-	}
-	d.Apply(document.String())
-	for i := range 3000 {
-		d.RunTask(fmt.Sprintf("task-%05d", i%50), nil)
-	}
-	v := signedIn(b, d, auth.Admin)
-	for name, path := range map[string]string{
-		"overview": "/", "tasks": "/tasks", "search": "/tasks?search=9999", "task": "/tasks/task-00001", "runs": "/runs", "events": "/events",
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				v.get(path).want(b, http.StatusOK)
-			}
-		})
 	}
 }

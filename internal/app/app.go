@@ -72,6 +72,7 @@ type App struct {
 	Audit   *audit.Log
 	Catalog *definition.Catalog
 	Servers *servers.Registry
+	Monitor *servers.Monitor
 	Tasks   *tasks.Service
 	Events  *eventlog.Log
 	Alerts  *alerts.Service
@@ -131,6 +132,7 @@ func (a *App) wire(id identity) {
 	a.Events = eventlog.New(a.DB)
 	a.Events.Secrets = a.Secrets
 	a.Servers = servers.New(a.DB, a.Secrets, Drivers)
+	a.Monitor = servers.NewMonitor(a.Servers)
 	a.Outbox = notify.New(a.DB, a.Secrets, a.outboxOptions())
 	a.SQL = &sqlhost.Service{
 		DB: a.DB, Auth: a.Auth, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,
@@ -175,6 +177,7 @@ func (a *App) Close() (err error) {
 		}
 	}
 	if a.SQL != nil {
+		a.Dashboard.Close()
 		err = errors.Join(a.SQL.Engine.Close(), a.Servers.Close())
 	}
 	return errors.Join(err, a.DB.Close())

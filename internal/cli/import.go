@@ -11,7 +11,6 @@ import (
 
 	"github.com/executive-sql/executive/internal/app"
 	"github.com/executive-sql/executive/internal/datadir"
-	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/importer"
 	"github.com/executive-sql/executive/internal/msdb"
@@ -73,14 +72,14 @@ func (r *importRun) run(paths []string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	// This daemon never runs. It is here so that each definition meets the checks that apply will make.
+	// This daemon never runs. It is here to open the server of --from.
 	daemon, err := app.Open(r.ctx, app.Config{Dir: datadir.Dir(dir), Manual: true})
 	if err != nil {
 		return err
 	}
 	result, err := r.read(scratch{daemon, r.cli}, paths)
 	if err == nil {
-		err = r.print(daemon, result)
+		err = r.print(result)
 	}
 	return errors.Join(err, daemon.Close())
 }
@@ -139,18 +138,8 @@ func (r *importRun) readLive(s scratch) (*importer.Result, error) {
 	return r.readServer(importer.ReaderOf(r.ctx, source), name, r.Options)
 }
 
-func (r *importRun) print(daemon *app.App, result *importer.Result) error {
-	if r.Server != "" {
-		// Steps must find their server, though nothing connects to it.
-		if _, err := daemon.Catalog.Put(r.ctx, owner, "servers", r.Server, []byte("url: sqlserver://localhost")); err != nil {
-			return err
-		}
-	}
-	err := result.Check(func(document []byte) error {
-		_, err := daemon.Catalog.Apply(r.ctx, owner, []definition.File{{Data: document}}, definition.Options{})
-		return err
-	})
-	if err = cmp.Or(err, r.ctx.Err()); err != nil {
+func (r *importRun) print(result *importer.Result) error {
+	if err := app.Vet(r.ctx, result, r.Server); err != nil {
 		return err
 	}
 	text, err := result.YAML()

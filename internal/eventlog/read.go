@@ -3,6 +3,7 @@ package eventlog
 import (
 	"iter"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -23,6 +24,8 @@ type Filter struct {
 	// After keeps the events with greater ids, for following the log.
 	After uint64
 	Since time.Time
+	// Until keeps the events up to a time.
+	Until time.Time
 }
 
 func (f *Filter) keeps(e *Event) bool {
@@ -44,6 +47,8 @@ func (l *Log) List(p auth.Principal, f Filter, page store.Page) (list store.List
 				var before uint64
 				if r.After != nil {
 					before = append(r.After, store.ID(0)...).FirstID() // a cursor may be of any length
+				} else if !f.Until.IsZero() {
+					before = firstAfter(tx, f.Until)
 				}
 				for e := range Before(tx, before) {
 					if e.ID <= f.After || e.Time.Before(f.Since) || (f.keeps(&e) && !yield(store.ID(e.ID), e)) {
@@ -53,6 +58,15 @@ func (l *Log) List(p auth.Principal, f Filter, page store.Page) (list store.List
 			}
 		})
 	})
+}
+
+// firstAfter returns the id of the first event that is later than t, or the id that the next will have.
+func firstAfter(tx *store.Tx, t time.Time) uint64 {
+	first := FirstID(tx)
+	return first + uint64(sort.Search(int(LastID(tx)+1-first), func(i int) bool {
+		e, _ := Find(tx, first+uint64(i))
+		return e.Time.After(t)
+	}))
 }
 
 // Get returns one event.

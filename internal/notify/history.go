@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"time"
 
 	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
@@ -35,6 +36,8 @@ func (s *Service) List(p auth.Principal, f Filter, page store.Page) (list store.
 		index, r := unsent, store.Range{Reverse: true}
 		if f.Event != 0 {
 			index, r.Prefix = byEvent, store.ID(f.Event)
+		} else if f.State == Failed {
+			index, r.Prefix = troubled, store.Text(string(Failed))
 		} else if f.State == "" || f.State == Sent {
 			return notifications.List(tx, r, page, f.accepts)
 		}
@@ -47,6 +50,25 @@ func (s *Service) List(p auth.Principal, f Filter, page store.Page) (list store.
 				}
 			}
 		})
+	})
+}
+
+// Undelivered returns up to limit of the notifications that have failed at least once:
+// those still being tried, and then those given up on that were made since the given time.
+func (s *Service) Undelivered(p auth.Principal, since time.Time, limit int) ([]Notification, error) {
+	if err := p.Require(auth.Viewer, "read notifications"); err != nil {
+		return nil, err
+	}
+	return store.Read(s.db, func(tx *store.Tx) (found []Notification, _ error) {
+		for _, state := range []State{Pending, Failed} {
+			for _, n := range indexed(tx, troubled, store.Range{Prefix: store.Text(string(state)), Reverse: true}) {
+				if len(found) == limit || (state == Failed && n.CreatedAt.Before(since)) {
+					break
+				}
+				found = append(found, n)
+			}
+		}
+		return found, nil
 	})
 }
 
@@ -92,6 +114,8 @@ func (s *Service) Retry(ctx context.Context, p auth.Principal, id uint64) (Notif
 			return n, fault.Conflict.Errorf("notification %d has been sent already", id)
 		case Failed:
 			s.queue(tx, n)
+			n.State = Pending
+			fileTrouble(tx, &n)
 		}
 		audit.Record(tx, p, "retry", "notification", fmt.Sprint(id), n.Title)
 		tx.AfterCommit(func() { s.wake(n.lane(), news{hurry: true}) })

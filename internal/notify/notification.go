@@ -67,6 +67,8 @@ var (
 	tickets = store.NewLog[ticket]("notification-queue")
 	// unsent holds the ids of those that are pending or failed.
 	unsent = store.NewLog[struct{}]("notifications-unsent")
+	// troubled holds the unsent that have failed at least once, by state and then by id.
+	troubled = store.NewTable[struct{}]("notifications-troubled")
 	// byEvent is keyed by event, then by notification.
 	byEvent = store.NewLog[struct{}]("notifications-by-event")
 )
@@ -84,12 +86,24 @@ func messageKey(tx *store.Tx, notification uint64) store.Key {
 	return messages.First(tx, store.Range{After: store.ID(notification)})
 }
 
+// fileTrouble brings a notification's place in troubled up to date.
+func fileTrouble(tx *store.Tx, n *Notification) {
+	for _, state := range []State{Pending, Failed} {
+		if key := store.Text(string(state)).ID(n.ID); n.State == state && (state == Failed || n.Error != "") {
+			troubled.Add(tx, key)
+		} else {
+			troubled.Delete(tx, key)
+		}
+	}
+}
+
 // release notes that a notification needs its message no longer.
 func release(tx *store.Tx, notification uint64) {
 	if !unsent.Has(tx, store.ID(notification)) {
 		return
 	}
 	unsent.Delete(tx, store.ID(notification))
+	fileTrouble(tx, &Notification{ID: notification})
 	key := messageKey(tx, notification)
 	last, first := key.FirstID(), key.LastID()
 	for id := first; id <= last; id++ {

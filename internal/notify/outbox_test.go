@@ -280,6 +280,13 @@ func TestAFailedNotificationCanBeRetriedWithItsID(t *testing.T) {
 		pass(time.Hour)
 		failed, _ := w.List(auth.System, notify.Filter{State: notify.Failed, Operator: "DBA"}, store.Page{})
 		n := failed.Items[0]
+		undelivered := func(since time.Time) int {
+			found, _ := w.Undelivered(auth.System, since, 10)
+			return len(found)
+		}
+		if all, lately := undelivered(start), undelivered(time.Now()); all != 1 || lately != 0 {
+			t.Fatalf("%d are undelivered, and %d of them lately", all, lately)
+		}
 		if _, err := w.Retry(t.Context(), auth.Principal{Role: auth.Viewer}, n.ID); !errors.Is(err, fault.Forbidden) {
 			t.Fatalf("a viewer's retry: %v", err)
 		}
@@ -287,7 +294,7 @@ func TestAFailedNotificationCanBeRetriedWithItsID(t *testing.T) {
 			t.Fatal(err)
 		}
 		pass(time.Second)
-		if got := w.arrived.All(); len(got) != 2 || got[1].ID != n.MessageID || got[1].Error != "why" {
+		if got := w.arrived.All(); len(got) != 2 || got[1].ID != n.MessageID || got[1].Error != "why" || undelivered(start) != 0 {
 			t.Fatalf("got %+v", got)
 		}
 		if _, err := w.Retry(t.Context(), auth.System, n.ID); !errors.Is(err, fault.Conflict) {

@@ -69,6 +69,9 @@ func (s *Service) settle(tx *store.Tx, o outcome) {
 		n.Failures = append(n.Failures[max(0, len(n.Failures)+1-keptFailures):], Failure{o.at, o.problem})
 	}
 	notifications.Put(tx, store.ID(n.ID), n)
+	if o.state != Sent {
+		fileTrouble(tx, &n)
+	}
 	if o.state == Failed {
 		s.giveUp(tx, n)
 	}

@@ -10,13 +10,18 @@ keepLive();
 
 const output = document.getElementById("output");
 if (output) (await import("./output.js")).followOutput(output);
-const designer = document.getElementById("designer");
-if (designer instanceof HTMLFormElement) (await import("./designer.js")).runDesigner(designer);
-const sqlConsole = document.getElementById("console");
-if (sqlConsole instanceof HTMLFormElement) (await import("./console.js")).runConsole(sqlConsole);
+/** @type {Record<string, (form: HTMLFormElement) => Promise<void>>} */
+const drivers = {
+  designer: async (form) => (await import("./designer.js")).runDesigner(form),
+  console: async (form) => (await import("./console.js")).runConsole(form),
+  wizard: async (form) => (await import("./wizard.js")).runWizard(form),
+  documents: async (form) => (await import("./documents.js")).runDocuments(form),
+};
+for (const form of document.forms) await drivers[form.getAttribute("id") ?? ""]?.(form);
+document.body.dataset.ready = "";
 
 document.getElementById("skip")?.addEventListener("click", () => document.getElementById("main")?.focus());
-document.querySelector("#menu [aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "center" });
+document.querySelector("#menu [aria-current=page]")?.scrollIntoView({ block: "nearest" });
 
 document.addEventListener("keydown", (event) => {
   const typing = event.target instanceof Element && event.target.matches("input:not([type=checkbox]), textarea, select");

@@ -1,7 +1,8 @@
 // Drives the SQL console.
-import { paint } from "./code.js";
+import { colour, paint } from "./code.js";
+import { offerCompletions } from "./complete.js";
 import { afterPause, element } from "./dom.js";
-import { fill, post } from "./forms.js";
+import { fill, post, refusal } from "./forms.js";
 import { grid } from "./grid.js";
 
 /** @param {HTMLFormElement} form */
@@ -33,12 +34,15 @@ export function runConsole(form) {
     const reply = await post(`do/${action}`, new URLSearchParams({ sql }), running.signal);
     [form.ariaBusy, part("cancel").hidden, running] = ["false", true, undefined];
     part("progress").textContent = `${((performance.now() - began) / 1000).toFixed(2)} s`;
-    part("answer").replaceChildren(...(reply.problems ? refusal(reply) : action === "explain" ? [element("pre", reply.data, "card padded")] : transcript(reply.data)));
+    if (reply.html) fill(part("answer"), reply.html);
+    else part("answer").replaceChildren(...(reply.problems ? refusal(reply) : transcript(reply.data)));
+    for (const sent of form.querySelectorAll("[data-sql]")) sent.replaceChildren(colour(sent.textContent ?? "", "sql"));
   }
 
   area.value = sessionStorage.getItem("sql") ?? "";
   changed();
   area.addEventListener("input", changed);
+  offerCompletions(area);
   area.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run("query");
   });
@@ -57,11 +61,6 @@ export function runConsole(form) {
   part("as-task").addEventListener("click", () => location.assign("edit/tasks#from-console"));
   const servers = form.querySelector("select");
   if (servers) browse(servers, part("tables"));
-}
-
-/** @param {import("./forms.js").Reply} reply */
-function refusal(reply) {
-  return (reply.problems ?? []).map(({ message }) => element("p", message, "notice bad"));
 }
 
 /** @param {{results: import("./grid.js").Result[], notes: {text: string, error: boolean}[], omitted: number}} answer */

@@ -1,7 +1,7 @@
 // Drives the designer. The daemon holds no draft: every request carries all that was typed.
 import { paint } from "./code.js";
 import { afterPause, element, morph } from "./dom.js";
-import { fieldsOf, fill, goTo, post, toast } from "./forms.js";
+import { fieldsOf, fill, goTo, post, refusal, toast } from "./forms.js";
 
 /** @param {HTMLFormElement} form */
 export function runDesigner(form) {
@@ -29,7 +29,7 @@ export function runDesigner(form) {
     if (turn !== checks) return;
     const fresh = element("div");
     if (reply.html) fill(fresh, reply.html);
-    for (const { message } of reply.problems ?? []) fresh.append(element("p", message, "notice bad"));
+    fresh.append(...refusal(reply));
     morph(preview, fresh);
     paintYAML(reply.data ?? []);
   }
@@ -53,6 +53,16 @@ export function runDesigner(form) {
     const again = focused?.isConnected ? focused : (editor.querySelector(`[data-do="${CSS.escape(what)}"]`) ?? editor.querySelector("[data-do]"));
     if (again instanceof HTMLElement) again.focus({ preventScroll: true });
     paintYAML();
+    check();
+  }
+
+  /**
+   * Begins from a definition that another page has written.
+   * @param {string} yaml
+   */
+  async function takeOver(yaml) {
+    const reply = await post("do/design", new URLSearchParams({ section: "tasks", do: "form", yaml }));
+    if (reply.html) fill(editor, reply.html);
     check();
   }
 
@@ -83,5 +93,6 @@ export function runDesigner(form) {
   const firstStep = form.elements.namedItem("field.steps/0/sql");
   if (firstStep instanceof HTMLTextAreaElement && location.hash === "#from-console") firstStep.value = sessionStorage.getItem("sql") ?? "";
   paintYAML();
-  check();
+  if (location.hash === "#draft") takeOver(sessionStorage.getItem("draft") ?? "");
+  else check();
 }

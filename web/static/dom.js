@@ -15,10 +15,12 @@ export function element(tag, text = "", className = "") {
  */
 export function afterPause(action, milliseconds = 250) {
   let timer = 0;
-  return () => {
-    clearTimeout(timer);
+  const cancel = () => clearTimeout(timer);
+  const start = () => {
+    cancel();
     timer = setTimeout(action, milliseconds);
   };
+  return Object.assign(start, { cancel });
 }
 
 /**

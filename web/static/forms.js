@@ -10,7 +10,10 @@ import { showTimes } from "./time.js";
 
 /** @param {HTMLFormElement} form @param {HTMLElement | null} [submitter] */
 export function fieldsOf(form, submitter) {
-  return new URLSearchParams([...new FormData(form, submitter)].map(([key, value]) => [key, String(value)]));
+  const fields = new URLSearchParams([...new FormData(form, submitter)].map(([key, value]) => [key, String(value)]));
+  // The daemon does not know the browser's zone.
+  for (const { type, name, value } of form.querySelectorAll("input")) if (type === "datetime-local" && value) fields.set(name, new Date(value).toISOString());
+  return fields;
 }
 
 /**
@@ -36,6 +39,20 @@ export async function post(action, body, signal) {
 export function fill(place, html) {
   place.innerHTML = html;
   showTimes(place);
+}
+
+/** @param {Reply} reply */
+export function refusal(reply) {
+  return (reply.problems ?? []).map(({ line, message }) => element("p", line ? `Line ${line}: ${message}` : message, "notice bad"));
+}
+
+/**
+ * Opens the designer on a new task.
+ * @param {string} yaml
+ */
+export function design(yaml) {
+  sessionStorage.setItem("draft", yaml);
+  location.assign("edit/tasks#draft");
 }
 
 /** @param {string} text */
@@ -70,9 +87,8 @@ async function send(form, submitter) {
   }
   form.ariaBusy = "false";
   const place = form.querySelector(".problems");
-  const problems = (reply.problems ?? []).map((p) => (p.line ? `Line ${p.line}: ${p.message}` : p.message));
-  place?.replaceChildren(...problems.map((text) => element("p", text, "notice bad")));
-  if (!place) problems.forEach((text) => toast(text, "bad"));
+  place?.replaceChildren(...refusal(reply));
+  if (!place) refusal(reply).forEach(({ textContent }) => toast(textContent ?? "", "bad"));
   if (!reply.problems) form.closest("dialog")?.close();
   if (reply.message) toast(reply.message);
   refresh();

@@ -3,6 +3,11 @@
 const clock = /** @type {const} */ ({ hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
 const thisYear = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", ...clock });
 const otherYear = new Intl.DateTimeFormat(undefined, { year: "numeric", month: "short", day: "numeric", ...clock });
+/** @type {Record<string, Intl.DateTimeFormat | undefined>} */
+const short = {
+  clock: new Intl.DateTimeFormat(undefined, { ...clock, second: undefined }),
+  weekday: new Intl.DateTimeFormat(undefined, { ...clock, second: undefined, weekday: "short" }),
+};
 const inFull = new Intl.DateTimeFormat(undefined, { dateStyle: "full", timeStyle: "long" });
 
 /**
@@ -23,8 +28,8 @@ function length(seconds, units) {
 function write(time, style) {
   const past = (Date.now() - time.getTime()) / 1000;
   if (style === "elapsed") return length(Math.max(0, past), 2);
-  if (style !== "relative") return (time.getFullYear() === new Date().getFullYear() ? thisYear : otherYear).format(time);
-  if (Math.abs(past) < 1) return "now";
+  if (style !== "relative") return (short[style ?? ""] ?? (time.getFullYear() === new Date().getFullYear() ? thisYear : otherYear)).format(time);
+  if (Math.abs(past) < 1) return "just now";
   return past > 0 ? `${length(past, 1)} ago` : `in ${length(-past, -past < 3600 ? 1 : 2)}`;
 }
 

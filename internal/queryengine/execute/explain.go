@@ -35,8 +35,10 @@ type explanation struct {
 	text strings.Builder
 }
 
+// line marks the further lines of a text that has several, so that they do not pass for parts of the plan.
 func (e *explanation) line(depth int, format string, args ...any) {
-	fmt.Fprintf(&e.text, strings.Repeat("  ", depth)+format+"\n", args...)
+	indent := strings.Repeat("  ", depth)
+	fmt.Fprintln(&e.text, indent+strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n"+indent+"| "))
 }
 
 func (e *explanation) ofQuery(written *tsql.Query, analyze bool) error {

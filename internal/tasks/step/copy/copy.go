@@ -154,6 +154,16 @@ type Request struct {
 
 // Authorize refuses a request that is malformed, or beyond the principal's role.
 func (r *Request) Authorize(p auth.Principal) error {
+	if err := r.permit(p); err != nil {
+		return err
+	}
+	if key, err := r.Spec.Check(); err != nil {
+		return fault.Invalid.Errorf("%s: %w", key, err)
+	}
+	return nil
+}
+
+func (r *Request) permit(p auth.Principal) error {
 	if err := p.Require(auth.Editor, "copy rows"); err != nil {
 		return err
 	}
@@ -165,9 +175,6 @@ func (r *Request) Authorize(p auth.Principal) error {
 	if !r.Spec.FromPassword.IsZero() || !r.Spec.ToPassword.IsZero() {
 		return fault.Invalid.Errorf("outside a task, a password goes in its URL")
 	}
-	if key, err := r.Spec.Check(); err != nil {
-		return fault.Invalid.Errorf("%s: %w", key, err)
-	}
 	return nil
 }
 
@@ -176,7 +183,20 @@ func (r *Runner) Copy(ctx context.Context, p auth.Principal, request Request) ([
 	if err := request.Authorize(p); err != nil {
 		return nil, err
 	}
+	return pump.Run(ctx, r.hostFor(p, request), request.Spec)
+}
+
+// Preview reads the first rows of a request's source. The request needs no destination.
+func (r *Runner) Preview(ctx context.Context, p auth.Principal, request Request, rows int) (pump.Sample, error) {
+	if err := request.permit(p); err != nil {
+		return pump.Sample{}, err
+	}
+	request.Log = io.Discard
+	return pump.Preview(ctx, r.hostFor(p, request), request.Spec, rows)
+}
+
+func (r *Runner) hostFor(p auth.Principal, request Request) pump.Host {
 	host := r.host
 	host.Session, host.Watcher = r.reach(step.Call{Author: p, Params: request.Params}, request.Log), request.Watcher
-	return pump.Run(ctx, host, request.Spec)
+	return host
 }

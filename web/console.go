@@ -25,9 +25,6 @@ const (
 )
 
 func (d *Dashboard) consolePage(r request) (page, error) {
-	if err := r.who.Require(auth.Editor, "run SQL"); err != nil {
-		return page{}, err
-	}
 	names, err := d.namesOf(r.who, "servers")
 	return page{title: "SQL", section: "sql", body: consoleBody(r, names), still: true}, err
 }
@@ -141,9 +138,6 @@ func (d *Dashboard) explainQuery(r request) (reply, error) {
 }
 
 func (d *Dashboard) parseQuery(r request) (reply, error) {
-	if err := r.who.Require(auth.Editor, "run SQL"); err != nil {
-		return reply{}, err
-	}
 	if err := queryengine.Check(r.text("sql")); err != nil {
 		return reply{Message: err.Error()}, nil
 	}
@@ -160,9 +154,6 @@ func usersFault(err error) error {
 
 // browseTables lists a server's tables, or one table's columns.
 func (d *Dashboard) browseTables(r request) (reply, error) {
-	if err := r.who.Require(auth.Editor, "browse a server"); err != nil {
-		return reply{}, err
-	}
 	ctx, cancel := context.WithTimeout(r.Context(), browseTimeout)
 	defer cancel()
 	server, err := d.Servers.Read(ctx, r.who, r.FormValue("server"))
@@ -184,10 +175,7 @@ func (d *Dashboard) browseTables(r request) (reply, error) {
 }
 
 func (d *Dashboard) tablesOf(ctx context.Context, who auth.Principal, name, database string) ([]connector.Entry, error) {
-	if err := who.Require(auth.Editor, "browse a server"); err != nil {
-		return nil, err
-	}
-	server, err := d.Servers.Open(ctx, name, who.Name)
+	server, err := d.Servers.Read(ctx, who, name)
 	if err != nil {
 		return nil, err
 	}

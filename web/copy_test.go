@@ -96,7 +96,7 @@ func TestTheWizardRunsAQueryOnlyWhenAskedAndKeepsEditorsOffTheHost(t *testing.T)
 	v.post("/do/copy-source", append(query, "do", "preview")...).want(t, http.StatusOK, "42")
 
 	path := filepath.Join(t.TempDir(), "out")
-	v.post("/do/copy-source", "from", "path", "from.path", path).want(t, http.StatusForbidden)
+	v.post("/do/copy-source", "from", "path", "from.path", path).want(t, http.StatusOK, "admin role")
 	v.post("/do/copy", append(query, "to", "path", "to.path", path+".csv", "aimed", path+".csv")...).want(t, http.StatusForbidden)
 	v.post("/do/copy", append(query, "to", "table", "to.server", path, "to.table", "a.csv", "aimed", path+":a.csv")...).want(t, http.StatusUnprocessableEntity)
 	if made, _ := os.ReadDir(filepath.Dir(path)); len(made) > 0 {

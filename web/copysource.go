@@ -9,6 +9,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/pump"
 	"github.com/executive-sql/executive/internal/pump/copyspec"
 	"github.com/executive-sql/executive/internal/queryengine/connector"
@@ -69,9 +70,13 @@ func exactly(end copyspec.End) (string, error) {
 	return end.Text(), nil
 }
 
-// anywhere reads a field that names a path or a URL.
+// anywhere reads a field that names a path or a URL. The path is checked here, as the copy takes all its files for the wizard's own.
 func (w wizard) anywhere(key string) (string, error) {
-	return w.value(key), w.who.Require(auth.Admin, "copy with a path or a URL")
+	rights, err := grants.Read(w.d.DB, w.who)
+	if end := copyspec.ParseEnd(w.value(key)); err == nil && end.IsFile() {
+		err = rights.Path(end.Path)
+	}
+	return w.value(key), err
 }
 
 // source returns the source's half of the copy. It has neither From nor Query until one has been chosen.
@@ -135,9 +140,7 @@ func (d *Dashboard) copySource(r request) (reply, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), previewTimeout)
 	defer cancel()
 	v := sourceView{wizard: w}
-	if err := v.look(ctx); fault.KindOf(err) == fault.Forbidden {
-		return reply{}, err
-	} else if err != nil {
+	if err := v.look(ctx); err != nil {
 		v.problem = d.tell(err)
 	}
 	return r.fragment(v.show())

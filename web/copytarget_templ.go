@@ -47,7 +47,7 @@ func (v targetView) show() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = choice("to", v.toKind(), v.kinds("table", "Table", "download", "Download")...).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = choice("to", v.toKind(), "table", "Table", "download", "Download", "path", "Path or URL").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

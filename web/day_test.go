@@ -50,8 +50,23 @@ tasks:
 	b.until(`document.querySelector("[form=bulk]").click() ?? true`)
 	b.press("Disable")
 	b.see("#tasks .tag", "Disabled")
+
+	b.press("Users and access")
+	b.press("New user…")
+	b.write("name", "ann")
+	b.write("password", " spaces count \n")
+	b.see("#users", "Viewer")
 	b.press("Sign out")
-	b.see("h1", "Sign in")
+	b.write("user", "ann")
+	b.write("token", " spaces count \n")
+	b.until(`document.querySelector(".account a").click() ?? true`)
+	b.press("New token…")
+	b.write("name", "laptop\n")
+	b.see("dialog pre", "exec_")
+	b.press("Done")
+	b.press("Revoke…")
+	b.press("Revoke")
+	b.see("#tokens", "No tokens yet")
 }
 
 func TestAFirstDayNeedsNoCommandLine(t *testing.T) {
@@ -110,6 +125,7 @@ func TestAFirstDayNeedsNoCommandLine(t *testing.T) {
 	b.press("YAML")
 	b.see(".code", "FROM orders")
 	b.press("Save")
+	b.see("#changes .diff .good", "FROM orders")
 	b.press("#1")
 	b.press("Rerun from the failed step")
 	b.see("#facts", "Succeeded") // the first step would fail if it were repeated

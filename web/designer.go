@@ -126,11 +126,14 @@ func (d *Dashboard) save(v design) (reply, error) {
 		v.version = choose(replaced == "deleted", "", replaced)
 	}
 	result, err := d.Catalog.PutWith(v.Context(), v.who, v.section, v.name, []byte(v.text), definition.PutOptions{Expect: &v.version})
-	message := fmt.Sprintf("Saved %s %q.", nounOf(v.section), v.name)
+	return reply{Message: withWarnings(fmt.Sprintf("Saved %s %q.", nounOf(v.section), v.name), result), Location: v.home()}, err
+}
+
+func withWarnings(message string, result definition.Result) string {
 	for _, warning := range result.Warnings {
 		message += "\n" + sentence(warning.Message)
 	}
-	return reply{Message: message, Location: v.home()}, err
+	return message
 }
 
 // home is the page that shows the definition.

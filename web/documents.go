@@ -99,7 +99,7 @@ func (d *Dashboard) readJobs(r request, o importer.Options) (*importer.Result, e
 	case o.Server == "":
 		return nil, fault.Invalid.Errorf("choose files, or the server to read the jobs from")
 	}
-	server, err := d.Servers.Open(r.Context(), o.Server, r.who.Name)
+	server, err := d.Servers.Use(r.Context(), r.who, o.Server)
 	if err != nil {
 		return nil, err
 	}

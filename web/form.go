@@ -149,4 +149,5 @@ var blanks = map[string]string{
 // forms give the fields for a draft. The kinds without one are edited as YAML.
 var forms = map[string]func(draft) []group{
 	"tasks": taskForm, "alerts": alertForm, "operators": operatorForm, "channels": channelForm, "servers": serverForm,
+	"grants": grantForm, "providers": providerForm,
 }

@@ -3,6 +3,8 @@ package web
 import (
 	"fmt"
 	"slices"
+
+	"github.com/executive-sql/executive/internal/openid"
 )
 
 const secretHint = "Stored encrypted. Or write {env: NAME} or {file: PATH}"
@@ -50,7 +52,8 @@ func stepForm(d draft, i int, actions []string) group {
 			field{path: "server", label: "Server", suggests: "servers", hint: "With none, T-SQL across all servers"},
 			field{path: "sql", label: "SQL", kind: codeField, stays: true})
 	case d.has(path + "/exec"):
-		fields = append(fields, field{path: "dir", label: "Folder"}, field{path: "exec", label: "Command", kind: codeField, stays: true})
+		fields = append(fields, field{path: "dir", label: "Folder"}, field{path: "run_as", label: "As the account", hint: "The daemon's, unless given"},
+			field{path: "exec", label: "Command", kind: codeField, stays: true})
 	case d.isMap(path + "/http"):
 		fields = append(fields, under("http",
 			field{path: "url", label: "URL", kind: secretField},
@@ -168,6 +171,41 @@ func serverForm(draft) []group {
 		{path: "max_steps", label: "Most steps at once"},
 		{path: "query_timeout", label: "Query timeout", hint: "Such as 10m"},
 	}}}
+}
+
+func grantForm(draft) []group {
+	return []group{
+		{title: "To whom", fields: []field{
+			descriptionField,
+			{path: "users", label: "Users", kind: listField, hint: "Or programs' tokens, with commas between"},
+			{path: "groups", label: "Groups", kind: listField},
+			{path: "roles", label: "Roles", kind: listField, hint: "All who have one of them, or a greater one"},
+		}},
+		{title: "What it opens", fields: []field{
+			{path: "read", label: "Servers to read", kind: listField, suggests: "servers"},
+			{path: "servers", label: "Servers to read and change", kind: listField, suggests: "servers", hint: "This closes them to other editors"},
+			{path: "folders", label: "Folders", kind: listField, hint: "On the daemon's machine"},
+			{path: "accounts", label: "Accounts that commands may run as", kind: listField},
+			{path: "local_tables", label: "The daemon's local tables may be read", kind: checkField},
+		}},
+	}
+}
+
+func providerForm(draft) []group {
+	groups := group{title: "The groups that earn each role"}
+	for _, role := range roles {
+		groups.fields = append(groups.fields, field{path: "roles/" + string(role.Role), label: words(role.Role), kind: listField, hint: sentence(role.rights)})
+	}
+	return []group{{title: "Provider", fields: []field{
+		{path: "issuer", label: "Issuer's URL", wide: true, hint: "Have it redirect to this dashboard's address, followed by " + openid.CallbackPath},
+		{path: "client_id", label: "Client id"},
+		{path: "client_secret", label: "Client secret", kind: secretField, hint: secretHint},
+		{path: "title", label: "Name on the sign-in page"},
+	}, more: []field{
+		{path: "scopes", label: "Further scopes", kind: listField},
+		{path: "name_claim", label: "Claim with the name", hint: "email, unless given"},
+		{path: "groups_claim", label: "Claim with the groups", hint: "groups, unless given"},
+	}}, groups}
 }
 
 // options returns a field's choices, with its present value among them.

@@ -40,6 +40,8 @@ type listed struct {
 var (
 	calendarListing = listing{section: "calendars", under: "tasks", about: "A calendar tells working days from days off, for the schedules that name it."}
 	logListing      = listing{section: "logs", under: "alerts", about: "The entries of a followed log become events, which alerts can match."}
+	grantListing    = listing{section: "grants", under: "users", about: "A grant opens servers, folders and accounts to some users, beyond what their role allows."}
+	providerListing = listing{section: "providers", under: "users", about: "A provider signs people in by OpenID Connect, and gives them roles by their groups."}
 )
 
 // list builds a listing's page. describe fills in each row.
@@ -60,7 +62,7 @@ func (d *Dashboard) list(r request, l listing, describe func(*listed) error) (pa
 
 // menuOf returns the menu entry of a kind of definition.
 func menuOf(section string) string {
-	for _, l := range []listing{calendarListing, logListing} {
+	for _, l := range []listing{calendarListing, logListing, grantListing, providerListing} {
 		if l.section == section {
 			return l.under
 		}
@@ -187,7 +189,7 @@ func (d *Dashboard) installHooks(r request) (reply, error) {
 
 // mayChange says whether to offer changes to a kind of definition. The catalogue has the last word.
 func (r request) mayChange(section string) bool {
-	return r.can(choose(section == "servers" || section == "logs", auth.Admin, auth.Editor))
+	return r.can(choose(slices.Contains([]string{"servers", "logs", "grants", "providers"}, section), auth.Admin, auth.Editor))
 }
 
 func nounOf(section string) string { return strings.TrimSuffix(section, "s") }

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/executive-sql/executive/internal/alerts"
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/store"
@@ -21,7 +23,7 @@ const (
 
 // live tells a page whenever it should fetch itself again.
 func (d *Dashboard) live(w http.ResponseWriter, r request) error {
-	tables := append([]store.Named{eventlog.Changes, notify.Changes}, alerts.Changes...)
+	tables := slices.Concat([]store.Named{eventlog.Changes, notify.Changes}, alerts.Changes, audit.Changes)
 	for _, kind := range d.Catalog.Kinds() {
 		tables = append(tables, kind)
 	}

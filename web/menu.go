@@ -86,9 +86,11 @@ func (d *Dashboard) menu(r request) []menuEntry {
 		{path: "inbox", label: "Demo inbox", icon: "mail", hidden: d.inbox == nil},
 		{label: "Data"},
 		{path: "servers", label: "Servers", icon: "server", trouble: len(r.down)},
-		{path: "sql", label: "SQL", icon: "console", hidden: !r.can(auth.Editor)},
+		{path: "sql", label: "SQL", icon: "console"},
 		{path: "copy", label: "Import and export", icon: "upload", hidden: !r.can(auth.Editor)},
 		{label: "Manage"},
 		{path: "definitions", label: "Definitions", icon: "document"},
+		{path: "audit", label: "Audit", icon: "history"},
+		{path: "users", label: "Users and access", icon: "key", hidden: !r.can(auth.Admin)},
 	}, func(e menuEntry) bool { return e.hidden })
 }

@@ -50,5 +50,5 @@ func (d *Dashboard) signInCallback(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *Dashboard) refuseSignIn(w http.ResponseWriter, r *http.Request, err error) {
-	render(w, r, statusOf(err), signInForm(d.base, destination(r), sentence(err.Error())))
+	d.askToSignIn(w, r, statusOf(err), sentence(err.Error()))
 }

@@ -41,17 +41,26 @@ func (d *Dashboard) identify(r *http.Request) (request, error) {
 
 func (d *Dashboard) signInPage(w http.ResponseWriter, r *http.Request) {
 	if code := r.URL.Query().Get("code"); code != "" && r.Method == http.MethodGet {
-		d.trade(w, r, code, "That link has been used or has expired. Sign in with a token.")
+		d.trade(w, r, code, "That link has been used or has expired.")
 		return
 	}
-	render(w, r, http.StatusOK, signInForm(d.base, destination(r), ""))
+	d.askToSignIn(w, r, http.StatusOK, "")
+}
+
+func (d *Dashboard) askToSignIn(w http.ResponseWriter, r *http.Request, status int, refusal string) {
+	providers, err := d.OpenID.Choices()
+	if err != nil {
+		status, refusal = statusOf(err), sentence(err.Error())
+	}
+	render(w, r, status, signInForm(d.base, destination(r), r.PostFormValue("user"), refusal, providers))
 }
 
 func (d *Dashboard) signIn(w http.ResponseWriter, r *http.Request) {
-	d.trade(w, r, strings.TrimSpace(r.PostFormValue("token")), "That token is not valid.")
+	d.trade(w, r, r.PostFormValue("token"),
+		choose(r.PostFormValue("user") == "", "That token is not valid. With a password, give your name too.", "That name and password are not valid."))
 }
 
-// trade begins a session for a token or a code, and goes on to the page that was asked for.
+// trade begins a session for a password, a token or a code, and goes on to the page that was asked for.
 func (d *Dashboard) trade(w http.ResponseWriter, r *http.Request, credential, refusal string) {
 	session, err := d.Auth.SignIn(r.Context(), auth.From(auth.Dashboard, r.RemoteAddr), r.PostFormValue("user"), credential)
 	_, signedOut := d.identify(r)
@@ -64,7 +73,7 @@ func (d *Dashboard) trade(w http.ResponseWriter, r *http.Request, credential, re
 		if fault.KindOf(err) != fault.Unauthenticated {
 			refusal = sentence(err.Error())
 		}
-		render(w, r, statusOf(err), signInForm(d.base, destination(r), refusal))
+		d.askToSignIn(w, r, statusOf(err), refusal)
 		return
 	}
 	// http.Redirect would clean the path, and a task's name may hold what it removes.

@@ -39,6 +39,8 @@ func taskState(s *tasks.Standing) state {
 		return state{"Running late", "warning", "warn"}
 	case s.Running != nil:
 		return runStates[tasks.Running]
+	case s.Pause != nil && s.Pause.IsHold():
+		return state{"Held", "pause", "warn"}
 	case s.Pause != nil:
 		return state{"Paused", "pause", "warn"}
 	case s.Queued > 0:

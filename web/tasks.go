@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/tasks"
@@ -94,6 +95,7 @@ type taskView struct {
 	request
 	tasks.Entry
 	history store.List[tasks.Run]
+	changes store.List[audit.Version]
 }
 
 func (d *Dashboard) taskPage(r request) (_ page, err error) {
@@ -101,6 +103,7 @@ func (d *Dashboard) taskPage(r request) (_ page, err error) {
 	if v.Entry, err = d.Tasks.Get(r.who, r.PathValue("name")); err != nil {
 		return page{}, err
 	}
+	v.changes, _ = d.Catalog.Versions(r.who, "tasks", v.Name, store.Page{Limit: recentChanges}) // the audit may have let them go
 	v.history, err = d.Tasks.ListRuns(r.who, tasks.Filter{Task: v.Name, Status: tasks.Status(r.query("status"))}, r.paging())
 	return page{title: v.Name, section: "tasks", body: v.body()}, err
 }

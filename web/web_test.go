@@ -135,7 +135,8 @@ func TestNothingIsShownOrDoneWithoutTheRight(t *testing.T) {
 	if page := viewer.get("/tasks/backup").want(t, http.StatusOK); strings.Contains(page.body, "do/start") {
 		t.Error("a viewer is offered Start")
 	}
-	for _, action := range []string{"design", "delete", "upload", "copy", "copy-source", "copy-target", "copy-as-task", "apply", "import", "install-hooks"} {
+	for _, action := range []string{"design", "delete", "upload", "copy", "copy-source", "copy-target", "copy-as-task", "apply", "import", "install-hooks",
+		"restore", "create-user", "change-user", "delete-user", "set-password", "issue-token", "revoke-token"} {
 		operator.post("/do/"+action, "sql", "SELECT 1", "section", "tasks", "name", "backup").want(t, http.StatusForbidden)
 	}
 	operator.send(http.MethodPost, "/do/start", url.Values{"task": {"backup"}}, http.Header{"Sec-Fetch-Site": {"same-site"}}).want(t, http.StatusForbidden)
@@ -153,6 +154,8 @@ func TestUsersTextStaysTextAndSecretsStayHiddenOnEveryPage(t *testing.T) {
 servers: {"M": {url: "postgres://app:hunter2hunter2@127.0.0.1:PORT/sales"}}
 channels: {"M": {type: smtp, host: 127.0.0.1, port: PORT, tls: none, from: a@example.com}}
 operators: {"M": {email: b@example.com}}
+grants: {"M": {users: ["M"], read: ["M"]}}
+providers: {"M": {issuer: "http://127.0.0.1:PORT", client_id: "M", client_secret: hunter2hunter2, roles: {viewer: ["M"]}}}
 alerts: {"M": {match: {text: "M"}, notify: ["M"]}}
 tasks:
   "M":
@@ -165,10 +168,12 @@ tasks:
 		t.Fatal(err)
 	}
 	v, name := signedIn(t, d, auth.Admin), url.PathEscape(markup)
+	v.post("/do/create-user", "name", markup, "role", "viewer", "groups", markup, "password", "hunter2hunter2").want(t, http.StatusOK)
+	v.post("/do/issue-token", "name", markup, "user", markup).want(t, http.StatusOK, "lt;img")
 	for _, path := range []string{
 		"/", "/tasks", "/tasks/" + name, "/runs", "/runs/1", "/events", "/events/1", "/incidents", "/incidents/1", "/alerts", "/operators",
 		"/channels", "/deliveries", "/servers", "/sql", "/edit/tasks?name=" + name, "/edit/servers?name=" + name, "/edit/alerts?name=" + name,
-		"/definitions?from=agent",
+		"/definitions?from=agent", "/users", "/tokens", "/audit?show=all", "/grants", "/providers", "/changes/tasks?name=" + name, "/sign-in",
 	} {
 		page := v.get(path).want(t, http.StatusOK, "&lt;img")
 		if strings.Contains(page.body, markup) || strings.Contains(page.body, "hunter2") {
@@ -216,6 +221,18 @@ func TestTwoEditorsCannotOverwriteEachOtherUnawares(t *testing.T) {
 	design("save", opened, "PRINT 4").want(t, http.StatusConflict, "deleted")
 	d.Apply(simpleTask)
 	design("save", opened, "PRINT 4").want(t, http.StatusConflict, "has been changed")
+}
+
+func TestADeletedTaskComesBackFromItsChanges(t *testing.T) {
+	d := apptest.Start(t)
+	d.Apply(simpleTask)
+	d.Apply(strings.Replace(simpleTask, "PRINT 1", "PRINT 2", 1))
+	v := signedIn(t, d, auth.Editor)
+	v.post("/do/delete", "section", "tasks", "name", "backup").want(t, http.StatusOK)
+	v.get("/audit").want(t, http.StatusOK, "the editor", `href="changes/tasks?name=backup"`)
+	v.get("/changes/tasks?name=backup").want(t, http.StatusOK, `<span class="bad">-  - sql: PRINT 1</span>`, "Restore revision 1?")
+	v.post("/do/restore", "section", "tasks", "name", "backup", "revision", "1").want(t, http.StatusOK)
+	v.get("/tasks/backup").want(t, http.StatusOK, "Revision 4", "from revision 1")
 }
 
 func TestTheDesignerPlacesErrorsOnTheirLines(t *testing.T) {

@@ -74,6 +74,22 @@ export function goTo(address, message) {
 }
 
 /**
+ * Shows a piece of a page in a dialog, and forgets it when that is closed.
+ * @param {string} html
+ */
+function present(html) {
+  const dialog = document.body.appendChild(document.createElement("dialog"));
+  fill(dialog, html);
+  dialog.addEventListener("close", () => dialog.remove());
+  dialog.querySelector("[data-copies]")?.addEventListener("click", ({ target }) => {
+    getSelection()?.selectAllChildren(dialog.querySelector("pre") ?? dialog);
+    // navigator.clipboard is there only over HTTPS.
+    if (document.execCommand("copy") && target instanceof Element) target.textContent = "Copied";
+  });
+  dialog.showModal();
+}
+
+/**
  * @param {HTMLFormElement} form
  * @param {HTMLElement | null} submitter
  */
@@ -89,7 +105,8 @@ async function send(form, submitter) {
   const place = form.querySelector(".problems");
   place?.replaceChildren(...refusal(reply));
   if (!place) refusal(reply).forEach(({ textContent }) => toast(textContent ?? "", "bad"));
-  if (!reply.problems) form.closest("dialog")?.close();
+  if (!reply.problems && form.closest("dialog")) (form.closest("dialog")?.close(), form.reset());
+  if (reply.html) present(reply.html);
   if (reply.message) toast(reply.message);
   refresh();
 }

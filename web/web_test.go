@@ -230,7 +230,7 @@ func TestADeletedTaskComesBackFromItsChanges(t *testing.T) {
 	v := signedIn(t, d, auth.Editor)
 	v.post("/do/delete", "section", "tasks", "name", "backup").want(t, http.StatusOK)
 	v.get("/audit").want(t, http.StatusOK, "the editor", `href="changes/tasks?name=backup"`)
-	v.get("/changes/tasks?name=backup").want(t, http.StatusOK, `<span class="bad">-  - sql: PRINT 1</span>`, "Restore revision 1?")
+	v.get("/changes/tasks?name=backup").want(t, http.StatusOK, `<span class="bad">-    sql: PRINT 1</span>`, "Restore revision 1?")
 	v.post("/do/restore", "section", "tasks", "name", "backup", "revision", "1").want(t, http.StatusOK)
 	v.get("/tasks/backup").want(t, http.StatusOK, "Revision 4", "from revision 1")
 }

@@ -5,7 +5,7 @@ BENCH ?= .
 # Where the servers can be installed, a test that lacks one fails instead of being skipped.
 REQUIRE = $(if $(shell command -v apt-get),1)
 
-.PHONY: test lint tools generate build bench crash
+.PHONY: screenshot test lint tools generate build bench crash
 
 test: tools lint
 	EXECUTIVE_TEST_REQUIRE=$(REQUIRE) go test -race ./...
@@ -24,10 +24,13 @@ generate:
 build:
 	go build -o bin/executive ./cmd/executive
 
-# BENCH=Scheduler, Event, Query, Pump or TDS picks one family.
+# BENCH=Scheduler, Event, Query, Pump, Dashboard or TDS picks one family.
 bench:
 	scripts/install-tools bench
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
 
 crash: tools
 	EXECUTIVE_TEST_KILLS=200 go test ./e2e -run KilledAtRandom -count 1 -v -timeout 20m
+
+screenshot:
+	EXECUTIVE_SCREENSHOT=$(CURDIR)/docs/dashboard.png go test ./web -run OverviewOfTheDemo -count 1

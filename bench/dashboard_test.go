@@ -57,6 +57,7 @@ func BenchmarkDashboard(b *testing.B) {
 		"runs", "runs?status=failed", "runs/1", "runs/" + loud, "runs/" + loud + "/output",
 		"events", "events?text=nothing", "events?task=task-00001", "events?run=1", "events/1", "incidents", "incidents?show=all", "incidents/1",
 		"alerts", "operators", "channels", "deliveries", "deliveries?state=pending", "servers", "sql", "copy", "definitions", "edit/tasks?name=task-00001",
+		"changes/tasks?name=task-00001", "audit", "audit?name=task-00001", "users", "tokens", "account", "system",
 	} {
 		b.Run(strings.NewReplacer("/", "-", loud, "loud").Replace("at/"+path), func(b *testing.B) {
 			took := median(9, timed(func() { get(path) }))

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,7 +66,14 @@ func doorName(door auth.Door) string {
 	return words(door)
 }
 
-func actionName(action string) string { return sentence(strings.ReplaceAll(action, "-", " ")) }
+// actionName words an action as something that was done.
+func actionName(action string) string {
+	past := map[string]string{"stop": "stopped", "retry": "retried", "sign-in": "signed in", "backup": "took a backup", "set-password": "set the password of"}[action]
+	if verb, rest, _ := strings.Cut(action, "-"); past == "" && !slices.Contains([]string{"sign", "rerun", "run", "set", "send"}, verb) {
+		past = strings.TrimSpace(strings.TrimSuffix(verb, "e") + "ed " + rest)
+	}
+	return sentence(strings.ReplaceAll(cmp.Or(past, action), "-", " "))
+}
 
 // changedLines returns a unified difference's lines, without those that only say where they are.
 func changedLines(diff string) []string {

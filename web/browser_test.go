@@ -56,6 +56,8 @@ func openBrowser(t *testing.T) *browser {
 			shown := strings.HasPrefix(message.Text, "Failed to load") &&
 				(strings.Contains(message.URL, "/do/") || strings.HasSuffix(message.URL, "/live") ||
 					strings.Contains(message.Text, "net::") || strings.Contains(message.Text, "502"))
+			// A script's typing is no gesture of the user's.
+			shown = shown || strings.Contains(message.Text, "'beforeunload' confirmation")
 			if (message.Type == "error" || message.Type == chromedp.ConsoleException) && !shown {
 				t.Errorf("on the console: %+v", message)
 			}

@@ -275,7 +275,7 @@ func deliveryTable(r request, all []notify.Notification) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if n.State == notify.Pending && !n.NextAttemptAt.IsZero() {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<small>again")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<small>next try")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

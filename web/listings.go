@@ -90,7 +90,10 @@ func summarize(spec any, keys ...string) string {
 	for _, key := range keys {
 		if raw, ok := values[key]; ok {
 			text := string(raw)
-			_ = json.Unmarshal(raw, &text) // anything but a string stays as JSON
+			// Anything but a string, or a list of them, stays as JSON.
+			if list := []string{}; json.Unmarshal(raw, &text) != nil && json.Unmarshal(raw, &list) == nil {
+				text = strings.Join(list, ", ")
+			}
 			parts = append(parts, key+": "+choose(text == `{"stored":true}`, "(secret)", clip(text, 100)))
 		}
 	}
@@ -159,7 +162,7 @@ func (d *Dashboard) channelsPage(r request) (page, error) {
 }
 
 func (d *Dashboard) serversPage(r request) (page, error) {
-	all, err := d.Monitor.Health(r.who)
+	all, err := d.Probes.Health(r.who)
 	if err != nil {
 		return page{}, err
 	}
@@ -179,7 +182,7 @@ func (d *Dashboard) serversPage(r request) (page, error) {
 
 func (d *Dashboard) testServer(r request) (reply, error) {
 	name := r.FormValue("name")
-	version, err := d.Monitor.Test(r.Context(), r.who, name)
+	version, err := d.Probes.Test(r.Context(), r.who, name)
 	return reply{Message: fmt.Sprintf("Connected to %s: %s", name, version)}, err
 }
 

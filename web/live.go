@@ -12,6 +12,7 @@ import (
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/store"
+	"github.com/executive-sql/executive/internal/worker/hub"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 
 // live tells a page whenever it should fetch itself again.
 func (d *Dashboard) live(w http.ResponseWriter, r request) error {
-	tables := slices.Concat([]store.Named{eventlog.Changes, notify.Changes}, alerts.Changes, audit.Changes)
+	tables := slices.Concat([]store.Named{eventlog.Changes, notify.Changes}, alerts.Changes, audit.Changes, hub.Changes)
 	for _, kind := range d.Catalog.Kinds() {
 		tables = append(tables, kind)
 	}
@@ -33,10 +34,10 @@ func (d *Dashboard) live(w http.ResponseWriter, r request) error {
 	defer stop()
 
 	stream := d.openStream(w, r)
-	for health := d.Monitor.Changed(); stream.send("changed", nil) && stream.rest(refreshGap); {
+	for health := d.Probes.Changed(); stream.send("changed", nil) && stream.rest(refreshGap); {
 		select {
 		case <-health:
-			health = d.Monitor.Changed()
+			health = d.Probes.Changed()
 		case <-others:
 		case <-runs:
 		case <-time.After(heartbeat):

@@ -34,7 +34,7 @@ func (d *Dashboard) findTrouble(who auth.Principal) (trouble, error) {
 	failed, tasksErr := d.Tasks.Troubled(who, maxTrouble)
 	incidents, alertsErr := d.Alerts.Incidents(who, alerts.Filter{Unresolved: true}, store.Page{Limit: maxTrouble})
 	undelivered, outboxErr := d.Outbox.Undelivered(who, time.Now().Add(-lostFor), maxTrouble)
-	health, serversErr := d.Monitor.Health(who)
+	health, serversErr := d.Probes.Health(who)
 	down := slices.DeleteFunc(health, func(h servers.Health) bool { return h.Error == "" })
 	return trouble{failed, incidents.Items, undelivered, down}, errors.Join(tasksErr, alertsErr, outboxErr, serversErr)
 }
@@ -92,5 +92,6 @@ func (d *Dashboard) menu(r request) []menuEntry {
 		{path: "definitions", label: "Definitions", icon: "document"},
 		{path: "audit", label: "Audit", icon: "history"},
 		{path: "users", label: "Users and access", icon: "key", hidden: !r.can(auth.Admin)},
+		{path: "system", label: "System", icon: "nodes"},
 	}, func(e menuEntry) bool { return e.hidden })
 }

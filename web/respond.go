@@ -104,7 +104,7 @@ func (d *Dashboard) page(build func(request) (page, error)) http.HandlerFunc {
 		if err != nil {
 			p = page{title: http.StatusText(status), body: errorPage(http.StatusText(status), err)}
 		}
-		render(w, plain, status, frame(r, p, d.menu(r), d.Version))
+		render(w, plain, status, frame(r, p, d.menu(r)))
 	}
 }
 

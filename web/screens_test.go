@@ -85,7 +85,7 @@ func TestEveryScreenOfTheDemoFitsItsWindow(t *testing.T) {
 		{"operators", "operators", "td", nil}, {"channels", "channels", "td", nil}, {"deliveries", "deliveries", "td", nil}, {"inbox", "inbox", "article", nil},
 		{"servers", "servers", "td", nil}, {"server", "edit/servers?name=budget", "#preview *", nil}, {"calendars", "calendars", ".empty", nil},
 		{"designer", "edit/tasks?name=close-month", "#flow", nil}, {"task", "tasks/review-budgets", "#changes", nil}, {"changes", "changes/tasks?name=review-budgets", ".diff", nil},
-		{"audit", "audit?show=all", "td", func() { b.press("Difference") }}, {"users", "users", "td", nil}, {"grants", "grants", "td", nil},
+		{"audit", "audit?show=all", "td", func() { b.press("Difference") }}, {"users", "users", "td", nil}, {"grants", "grants", "td", nil}, {"system", "system", "td", nil},
 		{"provider", "edit/providers?name=corp", "#preview *", nil}, {"sign-in", "sign-in", "form", nil}, {"account", "account", "dl", nil},
 		{"tokens", "tokens", "td", func() { b.press("New token…"); b.write("name", "deploy\n"); b.see("dialog", "exec_") }},
 		{"start", "tasks/close-month", "td", func() { b.press("Start…") }},
@@ -150,7 +150,8 @@ tasks:
     notify: {success: ledger-app}`, hangUp(t))}}, definition.Options{})
 	_, userErr := d.Auth.CreateUser(t.Context(), apptest.Admin, auth.NewUser{Name: "ann", Role: auth.Editor, Groups: []string{"finance"}, Password: "a long enough one"})
 	_, startErr := d.Tasks.Start(t.Context(), apptest.Admin, tasks.Request{Task: "review-budgets"})
-	must(t, applyErr, userErr, startErr)
+	_, workerErr := d.Workers.Enrol(t.Context(), apptest.Admin, "dmz-1", []string{"dmz", "linux"})
+	must(t, applyErr, userErr, workerErr, startErr)
 }
 
 // shoot saves a picture. With no height, it is as tall as the page, within reason.

@@ -36,7 +36,7 @@ func TestAServerThatIsDownShowsUntilItIsMended(t *testing.T) {
 	v := signedIn(t, d, auth.Viewer)
 	await := func(path, text string) {
 		t.Helper()
-		for changed := d.Monitor.Changed(); !strings.Contains(v.get(path).body, text); changed = d.Monitor.Changed() {
+		for changed := d.Probes.Changed(); !strings.Contains(v.get(path).body, text); changed = d.Probes.Changed() {
 			select {
 			case <-changed:
 			case <-time.After(time.Minute):

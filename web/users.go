@@ -102,7 +102,7 @@ func (d *Dashboard) issueToken(r request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	return r.fragment(shownOnce("Token "+issued.Name, issued.Text))
+	return r.fragment(shownOnce("Token "+issued.Name, issued.Text, "EXECUTIVE_TOKEN"))
 }
 
 func (d *Dashboard) revokeToken(r request) (reply, error) {

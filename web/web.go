@@ -24,6 +24,7 @@ import (
 	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/tasks"
 	"github.com/executive-sql/executive/internal/tasks/step/copy"
+	"github.com/executive-sql/executive/internal/worker/hub"
 )
 
 // Services are what the dashboard shows and acts on.
@@ -41,7 +42,8 @@ type Services struct {
 	Servers *servers.Registry
 	SQL     *sqlhost.Service
 	Secrets *secret.Keeper
-	Monitor *servers.Monitor
+	Probes  *servers.Monitor
+	Workers *hub.Hub
 	Copies  *copy.Runner
 	// Vet leaves out of an import what could not be applied.
 	Vet     func(ctx context.Context, result *importer.Result, server string) error
@@ -114,6 +116,7 @@ func (d *Dashboard) pages() map[string]func(request) (page, error) {
 		"/users":             d.usersPage,
 		"/tokens":            d.tokensPage,
 		"/account":           d.accountPage,
+		"/system":            d.systemPage,
 		"/audit":             d.auditPage,
 		"/changes/{section}": d.changesPage,
 		"/sql":               d.consolePage,
@@ -162,6 +165,9 @@ func (d *Dashboard) actions() map[string]func(request) (reply, error) {
 		"set-password": d.setPassword,
 		"issue-token":  d.issueToken,
 		"revoke-token": d.revokeToken,
+
+		"add-worker":    d.addWorker,
+		"remove-worker": d.removeWorker,
 
 		"restore": d.restoreVersion,
 		"apply":   d.applyDocument,

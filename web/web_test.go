@@ -136,7 +136,7 @@ func TestNothingIsShownOrDoneWithoutTheRight(t *testing.T) {
 		t.Error("a viewer is offered Start")
 	}
 	for _, action := range []string{"design", "delete", "upload", "copy", "copy-source", "copy-target", "copy-as-task", "apply", "import", "install-hooks",
-		"restore", "create-user", "change-user", "delete-user", "set-password", "issue-token", "revoke-token"} {
+		"restore", "create-user", "change-user", "delete-user", "set-password", "issue-token", "revoke-token", "add-worker", "remove-worker"} {
 		operator.post("/do/"+action, "sql", "SELECT 1", "section", "tasks", "name", "backup").want(t, http.StatusForbidden)
 	}
 	operator.send(http.MethodPost, "/do/start", url.Values{"task": {"backup"}}, http.Header{"Sec-Fetch-Site": {"same-site"}}).want(t, http.StatusForbidden)
@@ -169,11 +169,12 @@ tasks:
 	}
 	v, name := signedIn(t, d, auth.Admin), url.PathEscape(markup)
 	v.post("/do/create-user", "name", markup, "role", "viewer", "groups", markup, "password", "hunter2hunter2").want(t, http.StatusOK)
+	v.post("/do/add-worker", "name", markup).want(t, http.StatusOK)
 	v.post("/do/issue-token", "name", markup, "user", markup).want(t, http.StatusOK, "lt;img")
 	for _, path := range []string{
 		"/", "/tasks", "/tasks/" + name, "/runs", "/runs/1", "/events", "/events/1", "/incidents", "/incidents/1", "/alerts", "/operators",
 		"/channels", "/deliveries", "/servers", "/sql", "/edit/tasks?name=" + name, "/edit/servers?name=" + name, "/edit/alerts?name=" + name,
-		"/definitions?from=agent", "/users", "/tokens", "/audit?show=all", "/grants", "/providers", "/changes/tasks?name=" + name, "/sign-in",
+		"/definitions?from=agent", "/system", "/users", "/tokens", "/audit?show=all", "/grants", "/providers", "/changes/tasks?name=" + name, "/sign-in",
 	} {
 		page := v.get(path).want(t, http.StatusOK, "&lt;img")
 		if strings.Contains(page.body, markup) || strings.Contains(page.body, "hunter2") {

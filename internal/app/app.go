@@ -72,7 +72,7 @@ type App struct {
 	Audit   *audit.Log
 	Catalog *definition.Catalog
 	Servers *servers.Registry
-	Monitor *servers.Monitor
+	Probes *servers.Monitor
 	Tasks   *tasks.Service
 	Events  *eventlog.Log
 	Alerts  *alerts.Service
@@ -132,7 +132,7 @@ func (a *App) wire(id identity) {
 	a.Events = eventlog.New(a.DB)
 	a.Events.Secrets = a.Secrets
 	a.Servers = servers.New(a.DB, a.Secrets, Drivers)
-	a.Monitor = servers.NewMonitor(a.Servers)
+	a.Probes = servers.NewMonitor(a.Servers)
 	a.Outbox = notify.New(a.DB, a.Secrets, a.outboxOptions())
 	a.SQL = &sqlhost.Service{
 		DB: a.DB, Auth: a.Auth, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,

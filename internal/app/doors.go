@@ -19,7 +19,7 @@ func (a *App) doors() *http.ServeMux {
 	a.Dashboard = web.New(web.Services{
 		DB: a.DB, Auth: a.Auth, Audit: a.Audit, OpenID: a.OpenID, Secrets: a.Secrets, Catalog: a.Catalog, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events,
 		Alerts: a.Alerts, Outbox: a.Outbox, SQL: a.SQL, URL: a.URL,
-		Monitor: a.Monitor, Copies: a.Copies, Vet: Vet, Version: a.Version,
+		Probes: a.Probes, Workers: a.Workers, Copies: a.Copies, Vet: Vet, Version: a.Version,
 	})
 	mux.Handle("/", a.Dashboard)
 	return mux

@@ -48,7 +48,7 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 		return a.Tasks.Run(ctx, func() {
 			start(working, a.Events.Run)
 			start(working, a.Audit.Run)
-			start(working, a.Monitor.Run)
+			start(working, a.Probes.Run)
 			if !a.Manual {
 				start(working, a.onceResumed(a.Alerts.Run))
 				start(working, a.onceResumed(a.hooks.Run))

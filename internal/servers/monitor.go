@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -149,7 +151,7 @@ func (m *Monitor) note(server *definition.Record[Server], product string, err er
 	now := time.Now()
 	h := Health{Server: server.Name, Product: product, Since: now, CheckedAt: now, version: server.Version()}
 	if err != nil {
-		h.Error = m.registry.secrets.Mask(err.Error())
+		h.Error = strings.TrimPrefix(m.registry.secrets.Mask(err.Error()), fmt.Sprintf("server %q: ", server.Name))
 		// A server on which people have logins of their own need not take the daemon's.
 		if h.Refused = refusal.MatchString(h.Error); h.Refused && len(server.Spec.Logins) > 0 {
 			h.Error = ""

@@ -75,6 +75,7 @@ export function offerCompletions(area) {
   const offerSoon = afterPause(offer, 120);
   area.addEventListener("input", () => (close(), offerSoon()));
   for (const name of ["blur", "mousedown"]) area.addEventListener(name, close);
+  addEventListener("resize", close);
   area.addEventListener("keydown", (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.key === " " && event.ctrlKey) offer(true);

@@ -29,7 +29,7 @@ function write(time, style) {
   const past = (Date.now() - time.getTime()) / 1000;
   if (style === "elapsed") return length(Math.max(0, past), 2);
   if (style !== "relative") return (short[style ?? ""] ?? (time.getFullYear() === new Date().getFullYear() ? thisYear : otherYear)).format(time);
-  if (Math.abs(past) < 1) return "just now";
+  if (Math.abs(past) < 1) return past < 0 ? "now" : "just now";
   return past > 0 ? `${length(past, 1)} ago` : `in ${length(-past, -past < 3600 ? 1 : 2)}`;
 }
 

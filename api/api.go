@@ -16,9 +16,11 @@ import (
 	"github.com/executive-sql/executive/api/client"
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/backup"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/monitor"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/servers"
@@ -41,6 +43,8 @@ type Services struct {
 	SQL     *sqlhost.Service
 	Copies  *copy.Runner
 	Workers *hub.Hub
+	Backups *backup.Service
+	Monitor *monitor.Service
 
 	// URL is the daemon's address, as links give it.
 	URL     string
@@ -48,11 +52,12 @@ type Services struct {
 }
 
 // Patterns are the paths to mount the handler on.
-var Patterns = []string{"/api/", "/metrics", healthPath, alerts.HeartbeatPath}
+var Patterns = []string{"/api/", "/metrics", "/metrics/tasks", healthPath, readyPath, alerts.HeartbeatPath}
 
 const (
 	v1         = "/api/v1"
 	healthPath = "/healthz"
+	readyPath  = "/readyz"
 )
 
 type server struct {
@@ -88,6 +93,7 @@ func New(services Services) http.Handler {
 	s.auditRoutes()
 	s.workerRoutes()
 	s.daemonRoutes()
+	s.upkeepRoutes()
 	s.mendSchemas()
 
 	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.api.OpenAPI()) })
@@ -107,7 +113,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	c := &call{w: w, base: s.base}
-	if r.URL.Path != healthPath && !strings.HasPrefix(r.URL.Path, alerts.HeartbeatPath) {
+	if r.URL.Path != healthPath && r.URL.Path != readyPath && !strings.HasPrefix(r.URL.Path, alerts.HeartbeatPath) {
 		var err error
 		if c.who, err = s.authenticate(r); err != nil {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="executive"`)

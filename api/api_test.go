@@ -134,7 +134,7 @@ func TestEveryCallNeedsATokenButHealthAndHeartbeats(t *testing.T) {
 	for path, operations := range described.Paths {
 		for method, operation := range operations {
 			call := strings.ToUpper(method) + " " + strings.NewReplacer("{", "", "}", "").Replace(path)
-			if open := path == "/healthz" || strings.HasPrefix(path, "/heartbeats/"); open != (operation.Security != nil) {
+			if open := path == "/healthz" || path == "/readyz" || strings.HasPrefix(path, "/heartbeats/"); open != (operation.Security != nil) {
 				t.Errorf("%s: security is described as %v", call, operation.Security)
 			} else if !open {
 				play(t, d, exchange{call: call, as: "nobody", status: 401}, exchange{call: call, as: "stranger", status: 401})
@@ -212,7 +212,10 @@ func TestTheDaemonDescribesItself(t *testing.T) {
 	d.RunTask(`say "no"`, nil)
 	play(t, d,
 		exchange{call: "GET cluster", status: 200, want: fields{"nodes.#": 1, "nodes.0.url": d.URL, "nodes.0.leader": true}},
-		exchange{call: "GET /metrics", as: "viewer", status: 200, has: `executive_task_last_run_failed{task="say \"no\""} 1`},
+		exchange{call: "GET /metrics", as: "viewer", status: 200, has: `executive_task_failing{task="say \"no\""} 1`},
+		exchange{call: "GET /metrics", status: 200, has: `executive_runs_total{status="failed"} 1`},
+		exchange{call: "GET /metrics", status: 200, has: "\nexecutive_tasks 1\n"},
+		exchange{call: "GET /metrics/tasks", as: "viewer", status: 200, has: `executive_task_last_success_timestamp_seconds{task="say \"no\""} 0`},
 		exchange{call: "GET /metrics", status: 200, has: "\nexecutive_events_total 1\n"},
 		exchange{call: "GET /api/openapi.json", status: 200, want: fields{
 			"components.schemas.Run.properties.id.type":                                                "string",

@@ -24,6 +24,7 @@ func TestManualHasValidExamplesAndLinks(t *testing.T) {
 	bintest.Must(t, err)
 	readme, err := os.ReadFile("../README.md")
 	bintest.Must(t, err)
+	schema := definitionsSchema(t, d)
 	for _, page := range append(pages, "../README.md") {
 		text, err := os.ReadFile(page)
 		bintest.Must(t, err)
@@ -35,6 +36,9 @@ func TestManualHasValidExamplesAndLinks(t *testing.T) {
 			example := strings.Repeat("\n", strings.Count(string(text[:at[2]]), "\n")) + string(text[at[2]:at[3]])
 			if _, err := d.Catalog.Apply(t.Context(), apptest.Admin, []definition.File{{Name: page, Data: []byte(example)}}, definition.Options{DryRun: true}); err != nil {
 				t.Error(err)
+			}
+			if err := validate(schema, example); err != nil {
+				t.Errorf("%s: the schema refuses an example: %v", page, err)
 			}
 		}
 		for _, link := range localLink.FindAllSubmatch(text, -1) {

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/executive-sql/executive/internal/cli"
+	"github.com/executive-sql/executive/internal/service"
 )
 
 func main() {
@@ -14,5 +15,5 @@ func main() {
 	go releaseWhenIdle()
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	os.Exit(cli.Run(os.Args[1:], signals))
+	os.Exit(service.Host(signals, func() int { return cli.Run(os.Args[1:], signals) }))
 }

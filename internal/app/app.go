@@ -13,11 +13,13 @@ import (
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/backup"
 	"github.com/executive-sql/executive/internal/datadir"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/grants"
 	"github.com/executive-sql/executive/internal/hooks"
+	"github.com/executive-sql/executive/internal/monitor"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/openid"
 	"github.com/executive-sql/executive/internal/pump"
@@ -80,6 +82,8 @@ type App struct {
 	SQL     *sqlhost.Service
 	Copies  *copy.Runner
 	Workers *hub.Hub
+	Backups *backup.Service
+	Monitor *monitor.Service
 	// Zone is the daemon's time zone.
 	Zone *time.Location
 	// Mux serves the doors. More may be added to it before Run.
@@ -158,6 +162,7 @@ func (a *App) wire(id identity) {
 	a.Audit.Keep = a.AuditKeep
 	a.SQL.Catalog, a.SQL.Tasks, a.SQL.MSDB = a.Catalog, a.Tasks, a.msdb()
 	a.hooks = &hooks.Service{DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events, Outbox: a.Outbox}
+	a.wireUpkeep()
 	a.Mux = a.doors()
 }
 

@@ -35,17 +35,25 @@ func openStore(dir datadir.Dir) (*store.DB, error) {
 	if err := dir.Make(); err != nil {
 		return nil, fmt.Errorf("make the data folder: %w", err)
 	}
-	if exists(dir.Restoring()) {
-		return nil, fmt.Errorf(`a restore into %s has not finished; let it end, or run "executive restore --replace" again`, dir)
-	}
-	if exists(dir.AdminToken()) && !exists(dir.Store()) {
-		return nil, fmt.Errorf(`the store %s is missing from a folder that has been in use; put it back, run "executive restore --replace", or name another folder with --data`, dir.Store())
+	if err := checkWhole(dir); err != nil {
+		return nil, err
 	}
 	db, err := store.Open(dir.Store(), migrations...)
 	if errors.Is(err, store.ErrLocked) {
 		return nil, fmt.Errorf("another daemon is already running on the data folder %s; stop it, or name another folder with --data", dir)
 	}
 	return db, err
+}
+
+// checkWhole refuses a folder that would otherwise pass for a new one.
+func checkWhole(dir datadir.Dir) error {
+	if exists(dir.Restoring()) {
+		return fmt.Errorf(`a restore into %s has not finished; let it end, or run "executive restore --replace" again`, dir)
+	}
+	if exists(dir.AdminToken()) && !exists(dir.Store()) {
+		return fmt.Errorf(`the store %s is missing from a folder that has been in use; put it back, run "executive restore --replace", or name another folder with --data`, dir.Store())
+	}
+	return nil
 }
 
 func exists(path string) bool {

@@ -103,7 +103,8 @@ Commands find the daemon through EXECUTIVE_URL and EXECUTIVE_TOKEN, or on its ow
 	section("Tasks", c.task(), c.run(), c.history(), c.logs(), c.schedule(), c.pause(), c.resume())
 	section("Servers and SQL", c.sql(), c.explain(), c.copy(), c.server())
 	section("Events and alerts", c.event(), c.incident(), c.silence(), c.notification(), c.operator())
-	root.AddCommand(c.version())
+	section("Upkeep", c.backup(), c.restore(), c.doctor(), c.compact(), c.key(), c.service())
+	root.AddCommand(c.version(), c.schema())
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {
 		if !command.Runnable() {

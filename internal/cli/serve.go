@@ -18,10 +18,8 @@ import (
 
 func (c *cli) serve() *cobra.Command {
 	config := app.Config{Version: version()}
+	var proxies []string
 	command := c.local("serve", "Run the daemon", cobra.NoArgs, func([]string) (err error) {
-		if err := cmp.Or(checkConfig(config), checkWorkers(config.Hub)); err != nil {
-			return err
-		}
 		if config.Dir, err = datadir.Find(c.data); err != nil {
 			return err
 		}
@@ -40,23 +38,17 @@ func (c *cli) serve() *cobra.Command {
 		})
 		return errors.Join(err, daemon.Close())
 	})
+	command.PreRunE = func(*cobra.Command, []string) (err error) {
+		config.TLS.Proxies, err = parseNetworks(proxies)
+		return cmp.Or(err, checkConfig(config), checkWorkers(config.Hub))
+	}
 	flags := command.Flags()
 	flags.StringVar(&config.Listen, "listen", app.DefaultListen, "the `address` of the API and the dashboard")
 	flags.StringVar(&config.URL, "url", "", "the `URL` at which people reach the daemon, with any path that a proxy puts it under (default: from --listen)")
 	flags.StringVar(&config.TLS.CertFile, "tls-cert", "", "a PEM `file` with the certificate and its chain, read again when it is renewed")
 	flags.StringVar(&config.TLS.KeyFile, "tls-key", "", "a PEM `file` with that certificate's key")
 	flags.BoolVar(&config.TLS.AllowPlainHTTP, "allow-plain-http", false, allowPlainHTTP)
-	flags.Func("trusted-proxy", "the `address` or network of a proxy whose X-Forwarded-For is believed; may be repeated", func(text string) error {
-		network, err := netip.ParsePrefix(text)
-		if address, notOne := netip.ParseAddr(text); notOne == nil {
-			network, err = address.Prefix(address.BitLen())
-		}
-		if err != nil {
-			return errors.New("expected an IP address, or a network such as 10.0.0.0/8")
-		}
-		config.TLS.Proxies = append(config.TLS.Proxies, network)
-		return nil
-	})
+	flags.StringSliceVar(&proxies, "trusted-proxy", nil, "the `address` or network of a proxy whose X-Forwarded-For is believed; may be repeated")
 	flags.StringVar(&config.TDS.Listen, "tds", "", "an `address` for SQL Server's clients, such as :1433")
 	flags.StringVar(&config.TDS.CertFile, "tds-cert", "", "a PEM `file` with the certificate for --tds (default: --tls-cert, else a self-signed one)")
 	flags.StringVar(&config.TDS.KeyFile, "tds-key", "", "a PEM `file` with that certificate's key")
@@ -66,7 +58,7 @@ func (c *cli) serve() *cobra.Command {
 	flags.DurationVar(&config.Drain, "drain", tasks.DefaultDrain, "how long a shutdown waits for runs before it interrupts them")
 	offerWorkers(command, &config.Hub)
 	offerQueryMemory(command, &config.QueryMemoryMB)
-	return command
+	return c.logged(command)
 }
 
 const allowPlainHTTP = "listen beyond loopback without TLS, as behind a proxy that has it"
@@ -90,6 +82,20 @@ func checkConfig(config app.Config) error {
 		return fault.Invalid.Errorf("--drain cannot be negative")
 	}
 	return nil
+}
+
+func parseNetworks(texts []string) (networks []netip.Prefix, _ error) {
+	for _, text := range texts {
+		network, err := netip.ParsePrefix(text)
+		if address, notOne := netip.ParseAddr(text); notOne == nil {
+			network, err = address.Prefix(address.BitLen())
+		}
+		if err != nil {
+			return nil, fault.Invalid.Errorf("--trusted-proxy takes an IP address, or a network such as 10.0.0.0/8, and not %q", text)
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
 }
 
 // runDaemon runs until the first signal, and then drains until the second.

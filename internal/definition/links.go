@@ -1,9 +1,11 @@
 package definition
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 
+	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/store"
 )
 
@@ -38,6 +40,29 @@ func relink(tx *store.Tx, from reference, references []reference, secrets map[st
 	} else {
 		referencesOf.Put(tx, key, references)
 	}
+}
+
+// UnreadableSecrets says why each secret that cannot be read now cannot, and whose it is.
+func (c *Catalog) UnreadableSecrets() (unreadable []error, _ error) {
+	type owned struct {
+		reference
+		secret.Value
+	}
+	all, err := store.Read(c.db, func(tx *store.Tx) (all []owned, _ error) {
+		for key, held := range secretsOf.Scan(tx, store.Range{}) {
+			noun := key.FirstText()
+			for _, h := range held {
+				all = append(all, owned{reference{noun, key[len(noun)+1:].FirstText()}, h.Value})
+			}
+		}
+		return all, nil
+	})
+	for _, s := range all {
+		if _, err := c.keeper.Reveal(s.Value); err != nil && len(unreadable) < maxProblems {
+			unreadable = append(unreadable, fmt.Errorf("%s: %w", s.reference, err))
+		}
+	}
+	return unreadable, err
 }
 
 // Users yields the noun and name of each definition that refers to the named one.

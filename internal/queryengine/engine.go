@@ -63,6 +63,11 @@ func (e *Engine) LastingTables(ctx context.Context) ([]string, error) {
 	return e.data.LastingTables(ctx)
 }
 
+// SaveTables copies the local tables to a new file, as of the instant at which choose calls now. With none, it makes no file.
+func (e *Engine) SaveTables(ctx context.Context, path string, choose func(now func() error) error) error {
+	return e.data.SaveTables(ctx, path, choose)
+}
+
 // Forget drops what is remembered of servers' tables. Call it after running DDL on a server.
 func (e *Engine) Forget() { e.data.Forget() }
 

@@ -51,13 +51,8 @@ func (db *DB) Migrate(migrations ...Migration) error {
 	}
 	return db.Update(context.Background(), func(tx *Tx) error {
 		found := formatVersion.Get(tx)
-		switch {
-		case found == current:
-			return nil
-		case found < 1:
-			return errors.New("it is not an Executive store")
-		case found > current:
-			return fmt.Errorf("it has format %d and this release reads up to %d; %w", found, current, ErrNewer)
+		if err := checkFormat(found, current); err != nil || found == current {
+			return err
 		}
 		for _, migrate := range migrations[found-1:] {
 			if err := migrate(tx); err != nil {
@@ -67,6 +62,16 @@ func (db *DB) Migrate(migrations ...Migration) error {
 		formatVersion.Put(tx, current)
 		return nil
 	})
+}
+
+func checkFormat(found, current int) error {
+	switch {
+	case found < 1:
+		return errors.New("it is not an Executive store")
+	case found > current:
+		return fmt.Errorf("it has format %d and this release reads up to %d; %w", found, current, ErrNewer)
+	}
+	return nil
 }
 
 // copyIfOlder leaves a copy that the earlier release can still open.

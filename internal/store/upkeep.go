@@ -70,7 +70,19 @@ func replaceFile(path string, write func(*os.File) error) error {
 // A Usage says how many bytes the store's file has, and how many of them hold records.
 type Usage struct{ File, Records int64 }
 
-// Check reads every record of the store at path, which no daemon may have open, and changes nothing.
+// Inspect has look read the store at path, which no daemon may have open, without creating or upgrading it.
+func Inspect(path string, migrations []Migration, look func(*DB) error) error {
+	db, err := open(path)
+	if err != nil {
+		return err
+	}
+	if err = db.View(func(tx *Tx) error { return checkFormat(formatVersion.Get(tx), len(migrations)+1) }); err == nil {
+		err = look(db)
+	}
+	return errors.Join(err, db.Close())
+}
+
+// Check is DB.Check for the store at path.
 func Check(path string) (Usage, error) {
 	db, err := open(path)
 	if err != nil {

@@ -51,6 +51,11 @@ func (e *Engine) LastingTables(ctx context.Context) (names []string, err error) 
 	return names, err
 }
 
+// SaveTables is local.Executor.SaveStored.
+func (e *Engine) SaveTables(ctx context.Context, path string, choose func(now func() error) error) error {
+	return e.local.SaveStored(ctx, path, choose)
+}
+
 // Forget drops what is remembered of servers' tables. Call it after running DDL on a server.
 func (e *Engine) Forget() { e.descriptions.forgetAll() }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/datadir"
 	"github.com/executive-sql/executive/internal/secret"
@@ -155,7 +156,11 @@ func (s *Service) Rotate(ctx context.Context, p auth.Principal) error {
 	if err := s.replace(ctx, old.keys, old.name); err != nil {
 		return fmt.Errorf("rotate the key: %w", err)
 	}
-	return s.settle(context.WithoutCancel(ctx))
+	ctx = context.WithoutCancel(ctx)
+	return errors.Join(s.settle(ctx), s.db.Update(ctx, func(tx *store.Tx) error {
+		audit.Record(tx, p, "rotate", "key", "", "")
+		return nil
+	}))
 }
 
 // replace stores the new ring before its key file, and nothing is sealed with the new key until both are on disk.
@@ -195,6 +200,11 @@ func (s *Service) WithFile(use func(fileKey []byte) error) error {
 		return err
 	}
 	return use(fileKey)
+}
+
+// Check is Service.Check for a store whose keys have not been opened. It writes nothing.
+func Check(db *store.DB, dir datadir.Dir) (time.Time, error) {
+	return (&Service{Keeper: new(secret.Keeper), db: db, dir: dir}).Check()
 }
 
 // Check reads the key file again, and returns when it was made.

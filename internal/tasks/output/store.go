@@ -4,7 +4,9 @@ package output
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -73,6 +75,21 @@ func (s *Store) Remove(run uint64) error {
 	}
 	_ = os.Remove(filepath.Dir(dir)) // This fails, rightly, while the shard has other runs.
 	return nil
+}
+
+// Walk visits the files of the runs up to last. They may grow or go meanwhile.
+func (s *Store) Walk(last uint64, visit func(path string) error) error {
+	return filepath.WalkDir(s.dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if run, err := strconv.ParseUint(filepath.Base(filepath.Dir(path)), 10, 64); err != nil || run > last || !entry.Type().IsRegular() {
+			return nil
+		}
+		return visit(path)
+	})
 }
 
 const runsPerShard = 1000

@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/executive-sql/executive/api/client"
+	"github.com/executive-sql/executive/internal/app"
+	"github.com/executive-sql/executive/internal/backup"
+	"github.com/executive-sql/executive/internal/datadir"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/monitor"
+	"github.com/executive-sql/executive/internal/store"
+)
+
+func (c *cli) backup() *cobra.Command {
+	var lock backup.Lock
+	var command *cobra.Command
+	command = c.remote("backup FILE", "Save the daemon's whole state to one file", cobra.ExactArgs(1), func(daemon *client.Client, args []string) (err error) {
+		if lock.Passphrase, err = c.secretIn(command, "passphrase-file"); err != nil {
+			return err
+		}
+		write := func(w io.Writer) error {
+			return lock.Encrypt(w, func(w io.Writer) error { return daemon.Backup(c.ctx, w) })
+		}
+		if args[0] == "-" && !term.IsTerminal(int(os.Stdout.Fd())) {
+			return write(c.out)
+		}
+		path, err := c.backupPath(args[0])
+		if err != nil {
+			return err
+		}
+		if err := store.ReplaceFile(path, write); err != nil {
+			return fmt.Errorf("no backup was saved to %s: %w", args[0], err)
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		}
+		if c.say("Saved %s to %s", monitor.Size(info.Size()), args[0]); lock.Passphrase == "" && len(lock.Recipients) == 0 {
+			c.say("It holds the key of the stored secrets, and is not encrypted.")
+		}
+		return nil
+	})
+	command.ValidArgsFunction = nil
+	command.Flags().String("passphrase-file", "", "encrypt with the passphrase in this `file`")
+	command.Flags().StringArrayVar(&lock.Recipients, "recipient", nil, "encrypt to this public `key` of age's; may be repeated")
+	command.MarkFlagsMutuallyExclusive("passphrase-file", "recipient")
+	return command
+}
+
+// backupPath returns the file that a backup would replace, if it may.
+func (c *cli) backupPath(path string) (string, error) {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	}
+	if info, err := os.Stat(path); path == "-" || (err == nil && !info.Mode().IsRegular()) {
+		return "", fault.Invalid.Errorf("%s is not a plain file; name one, or - with standard output sent to a pipe", path)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return "", fault.Invalid.Errorf("there is no folder %s to save the backup in", filepath.Dir(path))
+	}
+	if dir, err := datadir.Find(c.data); err == nil && dir.Allow(path) != nil {
+		return "", fault.Invalid.Errorf("%s is inside the data folder; keep a backup elsewhere, and best on another disk", path)
+	}
+	return path, nil
+}
+
+// secretIn reads the file that a flag names, however an editor saved it. An empty one must not mean no encryption.
+func (c *cli) secretIn(command *cobra.Command, flag string) (string, error) {
+	given := command.Flags().Lookup(flag)
+	if !given.Changed {
+		return "", nil
+	}
+	content, err := c.readFile(given.Value.String())
+	if err != nil {
+		return "", err
+	}
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if text := strings.TrimRight(string(content), "\r\n"); text != "" || err != nil {
+		return text, err
+	}
+	return "", fault.Invalid.Errorf("the file of --%s is empty", flag)
+}
+
+func (c *cli) restore() *cobra.Command {
+	var replace, dryRun bool
+	var command *cobra.Command
+	command = c.local("restore FILE --data DIR", "Verify a backup, and make a data folder of it", cobra.ExactArgs(1), func(args []string) error {
+		var lock backup.Lock
+		var errs [2]error
+		lock.Passphrase, errs[0] = c.secretIn(command, "passphrase-file")
+		lock.Identities, errs[1] = c.secretIn(command, "identity")
+		if err := errors.Join(errs[:]...); err != nil {
+			return err
+		}
+		file := os.Stdin
+		if args[0] != "-" {
+			var err error
+			if file, err = os.Open(args[0]); err != nil {
+				return fault.Invalid.Errorf("%w", err)
+			}
+			defer file.Close()
+		}
+		content, err := lock.Decrypt(file)
+		if err == nil && dryRun {
+			err = c.verify(content)
+		} else if err == nil {
+			err = c.restoreFrom(content, replace)
+		}
+		if err != nil {
+			return fmt.Errorf("cannot restore %s: %w", args[0], err)
+		}
+		return nil
+	})
+	flags := command.Flags()
+	flags.BoolVar(&replace, "replace", false, "move what the data folder holds aside, into a folder within it")
+	flags.BoolVar(&dryRun, "dry-run", false, "only verify the backup")
+	flags.String("passphrase-file", "", "decrypt with the passphrase in this `file`")
+	flags.String("identity", "", "decrypt with a private key in this `file`, as age-keygen writes")
+	command.MarkFlagsMutuallyExclusive("passphrase-file", "identity")
+	return command
+}
+
+func (c *cli) verify(content io.Reader) error {
+	label, err := app.Verify(c.ctx, content)
+	if err == nil {
+		c.say("The backup is whole. It was taken on %s at %s.", label.Host, when(&label.TakenAt))
+	}
+	return err
+}
+
+func (c *cli) restoreFrom(content io.Reader, replace bool) error {
+	dir, err := datadir.Find(c.data)
+	if err != nil {
+		return err
+	}
+	restored, err := app.Restore(c.ctx, content, dir, replace)
+	if restored.SetAside != "" {
+		c.say("What the folder held is in %s", restored.SetAside)
+	}
+	if err == nil {
+		c.say("Restored into %s the backup that was taken on %s at %s.", dir, restored.Host, when(&restored.TakenAt))
+		c.say(`Schedules, triggers, hooks and messages are paused. Start the daemon, and once the old one is stopped for good, run "executive resume".`)
+	}
+	return err
+}
+
+func (c *cli) compact() *cobra.Command {
+	return c.local("compact", "Give a stopped daemon's unused space back to the disk", cobra.NoArgs, func([]string) error {
+		dir, err := datadir.Find(c.data)
+		if err != nil {
+			return err
+		}
+		before, after, err := app.Compact(dir)
+		if err == nil {
+			c.say("The store went from %s to %s", monitor.Size(before), monitor.Size(after))
+		}
+		return err
+	})
+}
+
+func (c *cli) key() *cobra.Command {
+	rotate := c.remote("rotate", "Replace the key that stored secrets rest on", cobra.NoArgs, func(daemon *client.Client, _ []string) error {
+		err := daemon.RotateKey(c.ctx)
+		if err == nil {
+			c.say("Rotated the key. Earlier backups hold their own, and still restore.")
+		}
+		return err
+	})
+	return group("key", "Look after the sealing key", rotate)
+}

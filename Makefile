@@ -5,7 +5,7 @@ BENCH ?= .
 # Where the servers can be installed, a test that lacks one fails instead of being skipped.
 REQUIRE = $(if $(shell command -v apt-get),1)
 
-.PHONY: screenshot test lint tools generate build bench crash
+.PHONY: screenshot test lint tools generate build bench crash clients
 
 test: tools lint
 	EXECUTIVE_TEST_REQUIRE=$(REQUIRE) go test -race ./...
@@ -34,3 +34,10 @@ crash: tools
 
 screenshot:
 	EXECUTIVE_SCREENSHOT=$(CURDIR)/docs/dashboard.png go test ./web -run OverviewOfTheDemo -count 1
+
+# SQL Server's clients that make test leaves out. Without micromamba, put sqlcmd on the PATH yourself.
+clients:
+	scripts/install-tools clients
+	npm install --silent --prefix bin/clients tedious
+	command -v sqlcmd bin/sqlcmd/bin/sqlcmd || micromamba create -qy -p $(CURDIR)/bin/sqlcmd -c conda-forge go-sqlcmd
+	PATH="$$PATH:$(CURDIR)/bin/sqlcmd/bin" NODE_PATH=$(CURDIR)/bin/clients/node_modules go test ./internal/tds -run OtherClients -count 1 -v

@@ -255,6 +255,5 @@ func (s *session) errorInfo(ctx context.Context, call *queryengine.Call) error {
 		return nil
 	}
 	info := row{"Error": fmt.Sprintf("0x%08X", s.lastError.code), "Source": "Executive", "Description": s.lastError.why}
-	return call.Send(ctx, tableOf(columnsOf("Error name, Source name, Description text, HelpFile name, HelpID"),
-		func(string) ([]row, string, error) { return []row{info}, "", nil }))
+	return call.Send(ctx, tableOf(columnsOf("Error name, Source name, Description text, HelpFile name, HelpID"), info))
 }

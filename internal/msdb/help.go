@@ -68,7 +68,7 @@ func (a *asking) send(columns string, list func() ([]row, error), filters string
 		more = append(more, func(r row) bool { return !a.args.has(parameter) || key(a.args[parameter]) == key(r[column]) })
 	}
 	rows = slices.DeleteFunc(rows, func(r row) bool { return slices.ContainsFunc(more, func(keep func(row) bool) bool { return !keep(r) }) })
-	return a.call.Send(a.ctx, tableOf(columnsOf(columns), func(string) ([]row, string, error) { return rows, "", nil }))
+	return a.call.Send(a.ctx, tableOf(columnsOf(columns), rows...))
 }
 
 func (a *asking) helpJob() error {

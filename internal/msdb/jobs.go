@@ -3,6 +3,7 @@ package msdb
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -185,7 +186,7 @@ func (e *editing) setStep(j *job, id int) error {
 			return taken("step_name", s["step_name"])
 		}
 	}
-	return cmp.Or(e.within(quitWithSuccess, goToStep, "on_success_action", "on_fail_action"), e.within(0, 1<<20, "retry_attempts", "retry_interval"))
+	return cmp.Or(e.within(quitWithSuccess, goToStep, "on_success_action", "on_fail_action"), e.within(0, math.MaxInt32, "retry_attempts"), e.within(0, 1<<20, "retry_interval"))
 }
 
 func (e *editing) deleteStep() error {

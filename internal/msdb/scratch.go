@@ -94,7 +94,19 @@ func (s *scratch) change(ctx context.Context, name string, c change, call *query
 	return call.Stage(ctx, scratchEdit{e.catalog, s})
 }
 
+// serverFacts are the views, of one row each, by which scripts choose which jobs to make.
+var serverFacts = map[string]struct {
+	columns string
+	row     row
+}{
+	"sys.dm_os_host_info":                             {"host_platform name", row{"host_platform": "Windows"}},
+	"sys.dm_os_server_diagnostics_log_configurations": {"path text", row{"path": `C:\Log\`}},
+}
+
 func (s *scratch) Table(_ context.Context, name string, staged queryengine.Edit) (*queryengine.Table, error) {
+	if fact, ok := serverFacts[name]; ok {
+		return tableOf(columnsOf(fact.columns), fact.row), nil
+	}
 	if t, ok := tables[name]; ok {
 		v := &view{catalog: s.current(staged)}
 		return t.of(func() (*view, error) { return v, nil }), nil

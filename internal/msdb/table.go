@@ -70,9 +70,9 @@ func valuesOf(columns []types.Column, r row) ([]types.Value, error) {
 // A pager returns the rows at a cursor, and the next cursor, which is empty at both ends.
 type pager func(cursor string) (rows []row, next string, err error)
 
-func tableOf(columns []types.Column, page pager) *queryengine.Table {
+func tableOf(columns []types.Column, rows ...row) *queryengine.Table {
 	return &queryengine.Table{Columns: columns, Open: func(context.Context) (connector.Rows, error) {
-		return &pages{columns: columns, page: page}, nil
+		return &pages{columns: columns, rows: rows, ended: true}, nil
 	}}
 }
 

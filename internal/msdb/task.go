@@ -138,6 +138,8 @@ func hasEnded(spec schedule.Spec) bool {
 	return !fires
 }
 
+const maxRetries = 10_000
+
 func (t *translation) steps(task *tasks.Task, j, was *job) {
 	base, names := task.Steps, importer.Names{}
 	task.Steps = make([]tasks.Step, len(j.Steps))
@@ -152,7 +154,10 @@ func (t *translation) steps(task *tasks.Task, j, was *job) {
 			out.Name = s["step_name"]
 		}
 		if s.differs(old, "retry_attempts", "retry_interval") {
-			out.Retries, out.RetryDelay = min(s.int("retry_attempts"), 10_000), nil
+			out.Retries, out.RetryDelay = min(s.int("retry_attempts"), maxRetries), nil
+			if out.Retries < s.int("retry_attempts") {
+				t.note(s, importer.Ready, "step %q is tried again at most %d times", s["step_name"], maxRetries)
+			}
 			if minutes := s.int("retry_interval"); minutes > 0 && out.Retries > 0 {
 				out.RetryDelay = new(definition.Duration(time.Duration(minutes) * time.Minute))
 			}

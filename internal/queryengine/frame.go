@@ -102,12 +102,10 @@ func (s *Session) step(ctx context.Context, f *frame, in *instruction) (int, err
 	}
 	s.now = time.Now()
 	if in.condition != nil {
-		if s.rehearsal != nil {
-			if err := checkDecidable(in.statement); err != nil {
-				return 0, err
-			}
-		}
 		holds, err := s.data.Test(ctx, in.condition)
+		if s.rehearsal != nil && !decided(*in, holds, err) {
+			return 0, errAsksServer
+		}
 		if s.lastError, s.rowCount = 0, 0; !holds {
 			return in.target, err
 		}

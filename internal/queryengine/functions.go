@@ -60,7 +60,7 @@ var globals = map[string]global{
 	"@@max_precision":    intGlobal(func(*Session) int { return types.MaxPrecision }),
 	"@@servername":       serverName,
 	"@@language":         textGlobal(func(*Session) string { return "us_english" }),
-	"@@version":          textGlobal(func(s *Session) string { return strings.TrimSpace("Executive " + s.engine.options.Version) }),
+	"@@version":          textGlobal((*Session).version),
 	"@@microsoftversion": intGlobal(func(*Session) int { return 16<<24 | 1000 }),
 	"@@identity":         {identityType, func(s *Session) types.Value { v, _ := s.data.Identity(); return v }},
 	"@@procid": {intType, func(s *Session) types.Value {

@@ -35,6 +35,14 @@ var rehearsedProperties = map[string]string{
 	"engineedition": "3", "ishadrenabled": "0", "isclustered": "0",
 }
 
+// version is @@VERSION.
+func (s *Session) version() string {
+	if s.rehearsal != nil {
+		return "Microsoft SQL Server 2022 (RTM) - 16.0.1000.6 (X64) Enterprise Edition (64-bit) on Windows Server 2022"
+	}
+	return strings.TrimSpace("Executive " + s.engine.options.Version)
+}
+
 // Rehearse runs a script that was written for a SQL Server, for the sake of the procedures that it
 // calls. What the engine cannot read or do is passed over as if it had succeeded, and given to skipped.
 // Every database is taken to exist, WAITFOR does not wait, and a transaction that is left open commits.
@@ -118,13 +126,13 @@ func calls(statement tsql.Statement, part string) (found bool) {
 // errAsksServer is why a rehearsal cannot decide a condition.
 var errAsksServer = types.Errorf(notSupported, "The condition asks about the server's own objects, so the branch that carries on was taken.")
 
-// checkDecidable refuses a condition that would give up, or make nothing, only because the server's objects are not here.
-func checkDecidable(statement tsql.Statement) error {
-	test, ok := statement.(*tsql.If)
+// decided rejects the outcome of a condition that would give up, or make nothing, only because the server's objects are not here.
+func decided(in instruction, holds bool, err error) bool {
+	test, ok := in.statement.(*tsql.If)
 	if !ok || !asksServer(test) || !makes(test.Then) && !givesUp(test.Then) {
-		return nil
+		return true
 	}
-	return errAsksServer
+	return err == nil && holds == takesThen(in) && (test.Else == nil || !makes(test.Else))
 }
 
 func asksServer(test *tsql.If) (found bool) {

@@ -65,7 +65,7 @@ var systemViews = map[string]systemView{
 	"sys.servers": {`server_id int, name, product, provider, data_source, catalog, connect_timeout int, query_timeout int, is_linked bit,
 		is_rpc_out_enabled bit, is_data_access_enabled bit, is_collation_compatible bit, lazy_schema_validation bit`, serverRows},
 	"sys.messages":    {"message_id int, language_id int, severity int, is_event_logged bit, text nvarchar(max)", messageRows},
-	"sys.databases":   {"name, database_id int, state int, state_desc", databaseRows},
+	"sys.databases":   {"name, database_id int, state int, state_desc, compatibility_level int", databaseRows},
 	"sys.schemas":     {"name, schema_id int", schemaRows},
 	"sys.objects":     {objectColumns, objectRows(tableCode, viewCode, procedureCode)},
 	"sys.tables":      {objectColumns, objectRows(tableCode)},
@@ -235,7 +235,7 @@ func databaseID(name string) types.Value {
 func databaseRows(ctx context.Context, s *Session, _ string) (rows []row, err error) {
 	names, err := s.databases(ctx)
 	for _, name := range names {
-		rows = append(rows, row{name, databaseID(name), 0, "ONLINE"})
+		rows = append(rows, row{name, databaseID(name), 0, "ONLINE", 160})
 	}
 	return rows, err
 }

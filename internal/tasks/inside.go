@@ -2,9 +2,11 @@ package tasks
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"time"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/schedule"
 	"github.com/executive-sql/executive/internal/store"
@@ -34,6 +36,7 @@ func (s *Service) Purge(ctx context.Context, p auth.Principal, before time.Time,
 				removed := removeOldest(tx, st, func(run *Run) bool { return run.FinishedAt.Before(before) })
 				if work += removed; removed > 0 {
 					st.save(tx)
+					audit.Record(tx, p, "purge", Definitions.Noun(), st.Name, fmt.Sprintf("runs removed: %d", removed))
 				}
 				if removed < trimBatch {
 					done++

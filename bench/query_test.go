@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/executive-sql/executive/internal/app/bintest"
 	"github.com/executive-sql/executive/internal/testdb"
@@ -27,9 +28,14 @@ var shopQueries = []query{
 	{"Q5", "SELECT COUNT(*), SUM(a.amount - b.amount) FROM pg.orders a JOIN my.orders b ON b.id = a.id", 5},
 }
 
+// A floor is the servers' own share of a query's work, with the rows thrown away.
+type floor func(b *testing.B, n int)
+
 // compare times the queries on each engine in turn, and fails if their answers differ.
-func compare(b *testing.B, set dataSet, queries []query) {
-	answers := map[string]string{}
+// Executive takes turns with the floors, so that neither finds the servers' caches warmer.
+func compare(b *testing.B, set dataSet, queries []query, floors map[string]floor) {
+	answers, n := map[string]string{}, 1
+	next := func() int { n++; return n % scaled(1000) }
 	for _, e := range []struct {
 		name  string
 		start func(*testing.B, dataSet) engine
@@ -43,11 +49,16 @@ func compare(b *testing.B, set dataSet, queries []query) {
 						b.Errorf("the answers differ:\n%.300s\n%.300s", first, answer)
 					}
 					answers[q.name] = answer
-					n := 1
-					report(b, "ms", ms(median(q.rounds, timed(func() {
-						n++
-						answerOf(b, strings.ReplaceAll(q.text, "?", strconv.Itoa(n)))
-					}))))
+					var least []time.Duration
+					report(b, "ms", ms(median(q.rounds, func() time.Duration {
+						if floor := floors[q.name]; floor != nil && e.name == "executive" {
+							least = append(least, timed(func() { floor(b, next()) })())
+						}
+						return timed(func() { answerOf(b, strings.ReplaceAll(q.text, "?", strconv.Itoa(next()))) })()
+					})))
+					if least != nil {
+						report(b, "floor-ms", ms(quantile(least, 0.5)))
+					}
 				})
 			}
 		})
@@ -72,15 +83,12 @@ func canonical(rows [][]any) string {
 
 func BenchmarkQueryShop(b *testing.B) {
 	set := data(b)
-	compare(b, set, shopQueries)
-
-	// The floor is the servers' own share of the work, with the rows thrown away.
 	pg, my := nativeEngine(b, set.postgres), nativeEngine(b, set.mysql)
 	both := func(onPostgres, onMySQL string) {
 		bintest.Must(b, exec.Command("bash", "-c", fmt.Sprintf("%s >/dev/null & %s >/dev/null && wait $!",
 			psql(b, set.postgres, "COPY ("+onPostgres+") TO STDOUT"), mariadb(b, set.mysql, onMySQL))).Run())
 	}
-	floors := map[string]func(b *testing.B, n int){
+	compare(b, set, shopQueries, map[string]floor{
 		"Q1": func(b *testing.B, n int) {
 			pg(b, fmt.Sprint("SELECT id, customer_id, amount, status FROM orders WHERE id = ", n))
 		},
@@ -96,13 +104,7 @@ func BenchmarkQueryShop(b *testing.B) {
 			both("SELECT customer_id, SUM(amount) FROM orders GROUP BY customer_id", "SELECT id, country FROM customers")
 		},
 		"Q5": func(*testing.B, int) { both("SELECT id, amount FROM orders", "SELECT id, amount FROM orders") },
-	}
-	for _, q := range shopQueries {
-		b.Run("floor/"+q.name, func(b *testing.B) {
-			n := 1
-			report(b, "ms", ms(median(q.rounds, timed(func() { n++; floors[q.name](b, n) }))))
-		})
-	}
+	})
 }
 
 func mariadb(b *testing.B, address, statement string) string {
@@ -116,8 +118,8 @@ var warehouseQueries = []query{
 	{"pricing", `SELECT flag, SUM(quantity), SUM(price * (1 - discount)), COUNT(*) FROM pg.sale_lines WHERE shipped <= DATE '2026-06-01' GROUP BY flag`, 3},
 	{"shipping", `SELECT s.id, SUM(l.price * (1 - l.discount)) FROM my.customers c JOIN pg.sales s ON s.customer_id = c.id JOIN pg.sale_lines l ON l.sale_id = s.id
 		WHERE c.country = 'FR' AND s.placed < DATE '2025-03-15' AND l.shipped > DATE '2025-03-15' GROUP BY s.id`, 3},
-	{"local-suppliers", `SELECT c.country, SUM(l.price * (1 - l.discount)) FROM my.customers c JOIN pg.sales s ON s.customer_id = c.id JOIN pg.sale_lines l ON l.sale_id = s.id
-		JOIN my.suppliers u ON u.id = l.supplier_id AND u.country = c.country WHERE s.placed >= DATE '2025-01-01' AND s.placed < DATE '2026-01-01' GROUP BY c.country`, 3},
+	{"local-suppliers", `SELECT u.country, SUM(l.price * (1 - l.discount)) FROM my.buyers c JOIN pg.sales s ON s.customer_id = c.id JOIN pg.sale_lines l ON l.sale_id = s.id
+		JOIN my.suppliers u ON u.id = l.supplier_id AND u.nation = c.nation WHERE s.placed >= DATE '2025-01-01' AND s.placed < DATE '2026-01-01' GROUP BY u.country`, 3},
 	{"profit", `SELECT u.country, s.fiscal_year, SUM(l.price * (1 - l.discount) - p.cost * l.quantity) FROM my.parts p JOIN pg.sale_lines l ON l.part_id = p.id
 		JOIN my.suppliers u ON u.id = l.supplier_id JOIN pg.sales s ON s.id = l.sale_id WHERE p.name LIKE '%green%' GROUP BY u.country, s.fiscal_year`, 3},
 	{"returns", `SELECT c.name, SUM(l.price * (1 - l.discount)) FROM my.customers c JOIN pg.sales s ON s.customer_id = c.id JOIN pg.sale_lines l ON l.sale_id = s.id
@@ -130,10 +132,10 @@ var warehouseQueries = []query{
 
 func BenchmarkQueryWarehouse(b *testing.B) {
 	set := data(b)
-	if !hasTable(b, set.mysql, "suppliers") {
+	if !hasTable(b, set.mysql, "buyers") {
 		loadWarehouse(b, set)
 	}
-	compare(b, set, warehouseQueries)
+	compare(b, set, warehouseQueries, nil)
 }
 
 func loadWarehouse(b *testing.B, set dataSet) {
@@ -150,7 +152,8 @@ func loadWarehouse(b *testing.B, set dataSet) {
 	testdb.Exec(b, set.mysql,
 		"CREATE TABLE parts (id int PRIMARY KEY, name varchar(40) NOT NULL, cost decimal(12,2) NOT NULL)",
 		fmt.Sprintf(`INSERT INTO parts SELECT seq, CONCAT(ELT(1 + seq %% 7, 'red', 'green', 'blue', 'grey', 'white', 'black', 'brown'), ' part ', seq), seq * 37 %% 9000 / 100 FROM seq_1_to_%d`, parts),
-		"CREATE TABLE suppliers (id int PRIMARY KEY, country char(2) NOT NULL)",
-		fmt.Sprintf(`INSERT INTO suppliers SELECT seq, ELT(1 + seq * 3 %% 5, 'DE', 'FR', 'GB', 'JP', 'US') FROM seq_1_to_%d`, suppliers),
-		"ANALYZE TABLE parts, suppliers")
+		"CREATE TABLE suppliers (id int PRIMARY KEY, nation int NOT NULL, country char(2) NOT NULL)",
+		fmt.Sprintf(`INSERT INTO suppliers SELECT seq, seq %% 25, ELT(1 + seq * 3 %% 5, 'DE', 'FR', 'GB', 'JP', 'US') FROM seq_1_to_%d`, suppliers),
+		"CREATE TABLE buyers (id int PRIMARY KEY, nation int NOT NULL) AS SELECT id, segment % 25 AS nation FROM customers",
+		"ANALYZE TABLE parts, suppliers, buyers")
 }

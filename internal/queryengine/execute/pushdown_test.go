@@ -45,6 +45,22 @@ func TestServersAreSentWhatTheyCanRun(t *testing.T) {
 	}
 }
 
+func TestTablesThatKeysLinkAreNotJoinedByAnythingWeakerFirst(t *testing.T) {
+	w := newWorld(t, pg, maria)
+	w.large(maria, "buyers", 200)
+	w.large(maria, "sellers", 200)
+	w.large(pg, "sales", 200)
+	query := "SELECT COUNT(*) FROM maria...buyers b JOIN maria...sellers u ON u.customer = b.customer"
+	if text := w.explain(query, false); strings.Count(text, "Server maria") != 1 {
+		t.Errorf("the only link was not sent:\n%s", text)
+	}
+	query += " JOIN pg...sales s ON s.id = b.id AND s.customer = u.id"
+	if text := w.explain(query, false); strings.Count(text, "Server maria") != 2 {
+		t.Errorf("every buyer was paired with many sellers:\n%s", text)
+	}
+	w.want(query, "198")
+}
+
 func TestATextColumnKeepsItsSourcesEquality(t *testing.T) {
 	w := newWorld(t, pg, maria)
 	for _, server := range []string{pg, maria, here} {

@@ -85,29 +85,54 @@ func reorder(n *Join, conditions, fixed []*Expr) (_ Node, stuck, _ []*Expr) {
 	return operands[0].node, stuck, fixed
 }
 
-// nextPair prefers two operands that an equality links on one site, then any that one links, then the first two.
-func nextPair(operands []*operand, conditions []*Expr) (int, int) {
+// A bond is an equality between two operands. It is keyed if one side is a table's key, so that it multiplies no rows.
+type bond struct {
+	i, j          int
+	keyed, pinned bool
+}
+
+func bonds(operands []*operand, conditions []*Expr) (found []bond) {
 	holder := func(e *Expr) int {
 		columns := e.columns()
 		return slices.IndexFunc(operands, func(o *operand) bool { return len(columns) > 0 && o.columns.hasAll(columns) })
 	}
-	first, second, linked := 0, 1, false
 	for _, e := range conditions {
 		if !e.isEquality() {
 			continue
 		}
-		i, j := holder(e.Args[0]), holder(e.Args[1])
-		if i, j = min(i, j), max(i, j); i < 0 || i == j {
-			continue
-		}
-		if operands[i].site.Same(operands[j].site) {
-			return i, j
-		}
-		if !linked {
-			first, second, linked = i, j, true
+		if i, j := holder(e.Args[0]), holder(e.Args[1]); i >= 0 && j >= 0 && i != j {
+			isKey := func(side *Expr, of int) bool { return isUnique(operands[of].node, side.unwidened().Column) }
+			found = append(found, bond{min(i, j), max(i, j), isKey(e.Args[0], i) || isKey(e.Args[1], j), e.pinned()})
 		}
 	}
-	return first, second
+	return found
+}
+
+// nextPair prefers two operands that an equality links on one site, then any that one links, then the first two.
+// Operands that keys link through others, as a sale links a buyer and a supplier, are not joined by anything weaker,
+// such as their country, unless only their site can compare that.
+func nextPair(operands []*operand, conditions []*Expr) (int, int) {
+	all, family := bonds(operands, conditions), make([]int, len(operands))
+	for i := range family {
+		family[i] = i
+	}
+	head := func(i int) int {
+		for family[i] != i {
+			i = family[i]
+		}
+		return i
+	}
+	for _, b := range all {
+		if b.keyed {
+			family[head(b.i)] = head(b.j)
+		}
+	}
+	all = slices.DeleteFunc(all, func(b bond) bool { return !b.keyed && !b.pinned && head(b.i) == head(b.j) })
+	if len(all) == 0 {
+		return 0, 1
+	}
+	next := all[max(0, slices.IndexFunc(all, func(b bond) bool { return operands[b.i].site.Same(operands[b.j].site) }))]
+	return next.i, next.j
 }
 
 func (e *Expr) isEquality() bool { return e.Op == Compare && e.Name == "=" }

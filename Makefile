@@ -5,7 +5,7 @@ BENCH ?= .
 # Where the servers can be installed, a test that lacks one fails instead of being skipped.
 REQUIRE = $(if $(shell command -v apt-get),1)
 
-.PHONY: screenshot test lint tools generate build bench crash clients
+.PHONY: screenshot dist limits stored-folder test lint tools generate build bench crash clients
 
 test: tools lint
 	EXECUTIVE_TEST_REQUIRE=$(REQUIRE) go test -race ./...
@@ -23,6 +23,16 @@ generate:
 
 build:
 	go build -o bin/executive ./cmd/executive
+
+dist:
+	scripts/dist
+
+limits:
+	EXECUTIVE_TEST_LIMITS=1 go test ./e2e -run EveryLimit -count 1 -v -timeout 20m
+
+# Writes the data folder of the present format that tests open. That of a released format must never change.
+stored-folder:
+	EXECUTIVE_TEST_STORE_FOLDER=1 go test ./e2e -run FolderOfEachFormat -count 1
 
 # BENCH=Scheduler, Event, Query, Pump, Dashboard or TDS picks one family.
 bench:

@@ -19,6 +19,9 @@ import (
 // migrations take the store from each format version to the next. Add to the end, and change none.
 var migrations []store.Migration
 
+// Format returns the version of the stores that this release writes.
+func Format() int { return len(migrations) + 1 }
+
 // An identity is what a data folder settles at its first start.
 type identity struct {
 	// Zone is for schedules that name none, whatever the machine's becomes.

@@ -8,7 +8,13 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// release is set by the linker, in a build for distribution.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" && build.Main.Version != "(devel)" {
 		return build.Main.Version
 	}

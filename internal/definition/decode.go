@@ -16,21 +16,31 @@ import (
 // maxMergeDepth bounds maps that merge maps, which an anchor can make endless.
 const maxMergeDepth = 16
 
+const (
+	// maxBudget is what one document may expand to, in units of about 64 bytes.
+	maxBudget = 10_000_000
+	// maxReported is how many problems are sought in one file.
+	maxReported = 1000
+)
+
 // A decoder fills definitions from a tree, and reports every problem with its line.
 type decoder struct {
 	// budget is how many more values may be read: anchors let a small file stand for a huge one.
-	budget int
-	report func(line int, path []any, message string)
+	budget   int
+	reported int
+	report   func(line int, path []any, message string)
 }
 
 func (d *decoder) errorf(n *yaml.Node, path []any, format string, args ...any) {
-	d.report(n.Line, path, fmt.Sprintf(format, args...))
+	if d.reported++; d.reported <= maxReported {
+		d.report(n.Line, path, fmt.Sprintf(format, args...))
+	}
 }
 
 func (d *decoder) spend(n *yaml.Node, path []any, cost int) bool {
 	had := d.budget >= 0
 	if d.budget -= cost; had && d.budget < 0 {
-		d.errorf(n, path, "anchors expand to too much")
+		d.errorf(n, path, "the definitions, with their anchors written out, expand to too much; apply them in parts")
 	}
 	return d.budget >= 0
 }
@@ -70,6 +80,9 @@ func (d *decoder) decode(n *yaml.Node, path []any, v reflect.Value) {
 		if n.Kind != yaml.SequenceNode {
 			items = []*yaml.Node{n}
 		}
+		if !d.spend(n, path, len(items)*int(v.Type().Elem().Size())/64) {
+			return
+		}
 		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 		for i, item := range items {
 			if isNull(resolve(item)) {
@@ -105,8 +118,12 @@ func (d *decoder) decodeStruct(n *yaml.Node, path []any, v reflect.Value) {
 }
 
 func (d *decoder) unknownKey(key *yaml.Node, path []any, valid []string) {
-	nearest, _ := fault.Nearest(key.Value, slices.Values(valid))
-	d.errorf(key, path, "unknown key %q; did you mean %q?", key.Value, nearest)
+	if d.reported > maxReported {
+		return
+	}
+	written := fmt.Sprintf("%.256s", key.Value)
+	nearest, _ := fault.Nearest(written, slices.Values(valid))
+	d.errorf(key, path, "unknown key %q; did you mean %q?", written, nearest)
 }
 
 // decodeScalar sets v, or returns what it expected.

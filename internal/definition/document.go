@@ -20,6 +20,8 @@ const maxName = 256
 type document struct {
 	entries  map[reference]*entry // by folded name
 	problems Problems
+	// marks and spent are what its files have taken together, of maxMarks and maxBudget.
+	marks, spent int
 }
 
 // An entry is one definition, with where it was written.
@@ -49,15 +51,20 @@ func (e *entry) problemOn(line int, path []any, message string) Problem {
 	return Problem{File: e.file, Line: line, Message: describePath(append([]any{e.reference}, path...)) + ": " + message}
 }
 
-func newDecoder(f File) *decoder { return &decoder{budget: 1_000_000 + 20*len(f.Data)} }
+func newDecoder(f File) *decoder { return &decoder{budget: min(1_000_000+20*len(f.Data), maxBudget)} }
 
 // read adds a file's definitions.
 func (doc *document) read(c *Catalog, f File) error {
+	if doc.marks += f.marks(); doc.marks > maxMarks {
+		return Problems{tooManyValues}
+	}
 	trees, err := f.trees()
 	if err != nil {
 		return err
 	}
 	d := newDecoder(f)
+	d.budget = min(d.budget, max(0, maxBudget-doc.spent))
+	defer func(had int) { doc.spent += had - d.budget }(d.budget)
 	atTop := doc.problems.reporter(f.Name)
 	for _, tree := range trees {
 		d.report = atTop

@@ -9,12 +9,33 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // MaxFileSize is the largest definitions file that is read.
 const MaxFileSize = 64 << 20
+
+// maxMarks bounds the memory of a document's tree, in which a value of one byte takes hundreds.
+// The parser cannot be stopped midway, so what is counted is the marks that can begin a value.
+const maxMarks = 3_000_000
+
+var tooManyValues = Problem{Message: "more than the limit of 3,000,000 values, counted as colons, commas, opening brackets and dashes before a space; apply it in parts"}
+
+func (f File) marks() (n int) {
+	for i, c := range f.Data {
+		switch c {
+		case ':', ',', '[', '{':
+			n++
+		case '-', '?':
+			if i+1 == len(f.Data) || f.Data[i+1] <= ' ' || f.Data[i+1] >= utf8.RuneSelf {
+				n++
+			}
+		}
+	}
+	return n
+}
 
 // A File is the content of a definitions file. Name appears in problems.
 type File struct {
@@ -26,6 +47,9 @@ type File struct {
 func (f File) trees() ([]*yaml.Node, error) {
 	if len(f.Data) > MaxFileSize {
 		return nil, Problems{{File: f.Name, Message: fmt.Sprintf("larger than the limit of %d MB", MaxFileSize>>20)}}
+	}
+	if f.marks() > maxMarks {
+		return nil, Problems{tooManyValues}
 	}
 	if json.Valid(f.Data) {
 		// YAML is not quite a superset: it refuses JSON's surrogate pairs.

@@ -21,6 +21,8 @@ import (
 type Command struct {
 	// Shell is text for the system's shell. Give either it or Argv.
 	Shell string
+	// Interpreter, if set, is the one of Interpreters that Shell is for.
+	Interpreter string
 	// Argv is a program, sought on the PATH in Env, and its arguments.
 	Argv []string
 	// Dir is the working folder; empty means this program's.
@@ -71,6 +73,13 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	result := Result{ExitCode: -1}
 	if ctx.Err() != nil {
 		return result, context.Cause(ctx)
+	}
+	c, batchFile, err := c.interpreted()
+	if batchFile != "" {
+		defer os.Remove(batchFile)
+	}
+	if err != nil {
+		return result, err
 	}
 	cmd, err := c.prepare()
 	if err != nil {

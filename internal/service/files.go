@@ -19,6 +19,7 @@ StartLimitIntervalSec=0
 [Service]
 Type=exec
 User=%s
+WorkingDirectory=-~
 # For secrets that are written as {env: NAME}, and more flags in EXECUTIVE_FLAGS.
 EnvironmentFile=-/etc/default/executive
 ExecStart=%s $EXECUTIVE_FLAGS

@@ -77,6 +77,7 @@ func (s *Service) checkWork(c *definition.Check, spec *Step, params []string) {
 		{"servers", len(spec.Servers) > 0, kind == step.KindSQL},
 		{"group", spec.Group != "", kind == step.KindSQL},
 		{"primary", spec.Primary, kind == step.KindSQL || kind == step.KindMail || kind == step.KindCopy},
+		{"shell", spec.Shell != "", kind == step.KindExec},
 		{"dir", spec.Dir != "", kind == step.KindExec},
 		{"run_as", spec.RunAs != "", kind == step.KindExec},
 		{"env", len(spec.Env) > 0, kind == step.KindExec},

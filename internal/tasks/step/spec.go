@@ -35,8 +35,10 @@ type Spec struct {
 	Primary bool `json:"primary,omitempty"`
 
 	Exec *Command `json:"exec,omitempty"`
-	Dir  string   `json:"dir,omitempty"`
-	Env  Settings `json:"env,omitempty"`
+	// Shell names the shell that a line is for, in place of the system's.
+	Shell string   `json:"shell,omitempty"`
+	Dir   string   `json:"dir,omitempty"`
+	Env   Settings `json:"env,omitempty"`
 	// RunAs is the operating-system account of a command, in place of the daemon's.
 	RunAs string `json:"run_as,omitempty"`
 

@@ -33,6 +33,9 @@ func (r *Runner) Check(c *definition.Check, spec *step.Spec, _ []string) {
 	if command := spec.Exec; (strings.TrimSpace(command.Shell) == "") == (len(command.Argv) == 0) {
 		c.At("exec").Errorf("expected a line for the shell, or a list of a program and its arguments")
 	}
+	if definition.OneOf(c.At("shell"), &spec.Shell, process.Interpreters...); spec.Shell != "" && len(spec.Exec.Argv) > 0 {
+		c.At("shell").Errorf("a list of arguments goes through no shell")
+	}
 	if spec.Dir != "" {
 		c.At("dir").AllowFile(spec.Dir)
 	}
@@ -53,6 +56,7 @@ func (r *Runner) Run(ctx context.Context, call step.Call, output io.Writer) (str
 	}
 	command := process.Command{
 		Shell: call.Spec.Exec.Shell, Argv: call.Spec.Exec.Argv, Dir: call.Spec.Dir, Account: call.Spec.RunAs, Env: env, Tag: call.Tag, Output: output,
+		Interpreter: call.Spec.Shell,
 	}
 	var value step.Value
 	if call.WantValue {

@@ -1,0 +1,161 @@
+package e2e
+
+import (
+	"archive/zip"
+	"compress/gzip"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/executive-sql/executive/internal/app/bintest"
+)
+
+// reading has the daemon read a file, through a source in which %s is its path.
+func reading(name, source string, write func(io.Writer) error) attempt {
+	return func(t *testing.T, d *bintest.Daemon) string {
+		file, err := os.Create(filepath.Join(t.TempDir(), name))
+		bintest.Must(t, err)
+		bintest.Must(t, errors.Join(write(file), file.Close()))
+		return query("SELECT COUNT(*) FROM "+fmt.Sprintf(source, file.Name())+" f")(t, d)
+	}
+}
+
+const asTable = "OPENROWSET('file', '%s')"
+
+// writing writes start, and then so many megabytes of filler.
+func writing(start string, megabytes int, filler string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, start)
+		for chunk := []byte(strings.Repeat(filler, 1<<20/len(filler))); megabytes > 0 && err == nil; megabytes-- {
+			_, err = w.Write(chunk)
+		}
+		return err
+	}
+}
+
+// workbook writes one whose named part is far larger unpacked.
+func workbook(large string, write func(io.Writer) error) func(io.Writer) error {
+	const links = `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">`
+	const kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+	return func(w io.Writer) error {
+		book := zip.NewWriter(w)
+		for name, content := range map[string]string{
+			"_rels/.rels":     links + `<Relationship Id="r" Type="` + kind + `/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+			"xl/workbook.xml": `<workbook xmlns:r="` + kind + `"><sheets><sheet name="a" sheetId="1" r:id="s"/></sheets></workbook>`,
+			"xl/_rels/workbook.xml.rels": links + `<Relationship Id="s" Type="` + kind + `/worksheet" Target="sheet.xml"/>` +
+				`<Relationship Id="t" Type="` + kind + `/sharedStrings" Target="sharedStrings.xml"/></Relationships>`,
+			"xl/sheet.xml":         `<worksheet><sheetData><row><c t="s"><v>0</v></c></row></sheetData></worksheet>`,
+			"xl/sharedStrings.xml": `<sst><si><t>a</t></si></sst>`,
+		} {
+			part, err := book.Create(name)
+			if err == nil && name == large {
+				err = write(part)
+			} else if err == nil {
+				_, err = io.WriteString(part, content)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return book.Close()
+	}
+}
+
+func toWorkbook(rows string) attempt {
+	return func(t *testing.T, d *bintest.Daemon) string {
+		return runOf(fmt.Sprintf("{copy: {query: %q, to: %q}}", rows, filepath.Join(t.TempDir(), "out.xlsx")))(t, d)
+	}
+}
+
+var fileLimits = []limit{
+	{"row", "64 MB", reading("a.csv", asTable, writing("a,b\n1,2\n3,", 200, "x"))},
+	{"quote that never closes", "64 MB", reading("a.csv", asTable, writing("a,b\n1,2\n3,\"", 200, "x,y\n"))},
+	{"line of JSON", "64 MB", reading("a.jsonl", asTable, writing(`{"a": "`, 200, "x"))},
+	{"whole file", "64 MB", reading("a.bin", "OPENROWSET(BULK '%s', SINGLE_BLOB)", writing("", 65, "x"))},
+	{"columns", "16,?384", reading("a.csv", asTable, writing("", 60, "a,"))},
+	{"gzip", "500", reading("a.csv.gz", asTable, func(w io.Writer) error {
+		zipped := gzip.NewWriter(w)
+		return errors.Join(writing("a\n", 300, strings.Repeat("x", 1023)+"\n")(zipped), zipped.Close())
+	})},
+	{"sheet", "200 times", reading("a.xlsx", asTable, workbook("xl/sheet.xml", writing("<worksheet><sheetData>", 100, " ")))},
+	{"shared text", "512 MB|200 times", reading("a.xlsx", asTable, workbook("xl/sharedStrings.xml", writing("<sst>", 513, "<si/>   ")))},
+	{"rows of a sheet", "1,?048,?57[56]", toWorkbook("SELECT value FROM GENERATE_SERIES(1, 1048577)")},
+	{"cell", "32,?767", toWorkbook("SELECT REPLICATE(CAST('x' AS varchar(max)), 32768) AS v")},
+}
+
+func tdsAddress(t *testing.T, d *bintest.Daemon) string {
+	printed := regexp.MustCompile(`connect at (\S+),`)
+	bintest.Eventually(t, "the address is printed", func() bool { return printed.MatchString(d.Log()) })
+	return printed.FindStringSubmatch(d.Log())[1]
+}
+
+// overTDS returns what a client is told, and what the daemon logs if it closes the connection.
+func overTDS(try func(*sql.DB) error) attempt {
+	return func(t *testing.T, d *bintest.Daemon) string {
+		db, err := sql.Open("sqlserver", "sqlserver://admin:"+d.Token+"@"+tdsAddress(t, d)+"?encrypt=true&trustservercertificate=true")
+		bintest.Must(t, err)
+		defer db.Close()
+		if err = try(db); err != nil && strings.HasPrefix(err.Error(), "mssql:") {
+			return err.Error()
+		}
+		return whyClosed(t, d)
+	}
+}
+
+func whyClosed(t *testing.T, d *bintest.Daemon) (why string) {
+	bintest.Eventually(t, "the daemon says why", func() (said bool) {
+		_, why, said = strings.Cut(d.Log(), "closed a TDS connection")
+		return said
+	})
+	return why
+}
+
+// strangers opens connections that do not log in, sends the first some packets, and waits until that is closed.
+func strangers(count, packets int) attempt {
+	return func(t *testing.T, d *bintest.Daemon) string {
+		address, all := tdsAddress(t, d), make([]net.Conn, count)
+		for i := range all {
+			var err error
+			all[i], err = net.Dial("tcp", address)
+			bintest.Must(t, err)
+			defer all[i].Close()
+		}
+		for range packets {
+			_, _ = all[0].Write(append([]byte{0x12, 0, 0x10, 0, 0, 0, 1, 0}, make([]byte, 4088)...)) // it may be closed by now
+		}
+		if _, _ = io.Copy(io.Discard, all[0]); count > 1 {
+			return fmt.Sprintf("the oldest made way, with %d timed out", strings.Count(d.Log(), "closed a TDS"))
+		}
+		return whyClosed(t, d)
+	}
+}
+
+var tdsLimits = []limit{
+	{"time to log in", "timeout|15", strangers(1, 0)},
+	{"connections that have not logged in", "with 0 timed out", strangers(513, 0)},
+	{"message before the login", "64 KB|65,?536", strangers(1, 20)},
+	{"request over TDS", "64 MB", overTDS(func(db *sql.DB) error {
+		_, err := db.Exec(times(33<<20, "-"))
+		return err
+	})},
+	{"parameters over TDS", "32,?768", overTDS(func(db *sql.DB) error {
+		values := make([]any, 32_769)
+		for i := range values {
+			values[i] = i
+		}
+		_, err := db.Exec("SELECT @p1", values...)
+		return err
+	})},
+	{"prepared statements", "64 MB", overTDS(func(db *sql.DB) error {
+		_, err := db.Exec("DECLARE @h int, @i int = 0, @s nvarchar(max) = 'PRINT 1 --' + REPLICATE(CAST('x' AS nvarchar(max)), 1000000) " +
+			"WHILE @i < 70 BEGIN EXEC sp_prepare @h OUTPUT, NULL, @s SET @i += 1 END")
+		return err
+	})},
+}

@@ -117,10 +117,10 @@ func scheduled(schedule ...any) attempt {
 
 var definitionLimits = []limit{
 	{"size", "64 MB", apply(64<<20+1, " ")},
-	{"values in YAML", "3,000,000", apply("tasks: [", 30<<20, "1,", "]")},
-	{"values in JSON", "3,000,000", apply("[", 30<<20, "1,", "1]")},
-	{"values just within the limit", "1000 steps|expand", apply("tasks: {t: {steps: [", 1_490_000, "{},", "]}}")},
-	{"keys just within the limit", "unknown key", apply("tasks: {t: {", 2_990_000, "k#,", "}}")},
+	{"values in YAML", "2,000,000", apply("tasks: [", 30<<20, "1,", "]")},
+	{"values in JSON", "2,000,000", apply("[", 30<<20, "1,", "1]")},
+	{"values just within the limit", "1000 steps|expand", apply("tasks: {t: {steps: [", 990_000, "{},", "]}}")},
+	{"keys just within the limit", "unknown key", apply("tasks: {t: {", 1_990_000, "k#,", "}}")},
 	{"nesting", "depth", apply(1_000_000, "[")},
 	{"anchors", "expand", apply("tasks:\n  a: &a {steps: [", 1000, "{sql: x},", "]}\n", 100_000, "  t#: *a\n", "#", 60<<20, "x")},
 	{"name", "256", apply("tasks: {", 257, "n", ": {steps: {sql: PRINT 1}}}")},
@@ -134,7 +134,7 @@ var definitionLimits = []limit{
 	{"days", "100", scheduled("{every: month, days: [", 101, "1,", "]}")},
 	{"holidays", "10,?000", apply("calendars: {c: {holidays: [", 10_001, "2027-01-01,", "]}}")},
 	{"yearly dates", "366", apply("calendars: {c: {yearly: [", 367, "01-01,", "]}}")},
-	{"events to count", "1,?000", apply("alerts: {a: {match: {number: 1}, count: 1001, within: 1m}}")},
+	{"events to count", "1,?000", apply("alerts: {a: {match: {number: 1, count: 1001, within: 1m}}}")},
 	{"pattern", "2,?000", apply("alerts: {a: {match: {regex: ", 2001, "a", "}}}")},
 }
 
@@ -195,6 +195,7 @@ var sqlLimits = []limit{
 	{"cursor", "256 MB", query("DECLARE c CURSOR FOR " + manyRows + " OPEN c")},
 	{"value", "7119", query("SELECT LEN(REPLICATE(CAST('x' AS varchar(max)), 2000000000))")},
 	{"value that doubles", "7119", query("DECLARE @v varchar(max) = 'x' WHILE 1 = 1 BEGIN TRY SET @v += @v END TRY BEGIN CATCH THROW END CATCH")},
+	{"variables", "512 MB", query(100, "DECLARE @v# varchar(max) = REPLICATE(CAST('x' AS varchar(max)), 50000000) ")},
 	{"tables", "5,?000", query("WITH a AS (SELECT value v FROM GENERATE_SERIES(1, 2)), b AS (SELECT v FROM a", 99, " UNION ALL SELECT v FROM a", "), c AS (SELECT v FROM b", 99, " UNION ALL SELECT v FROM b", ") SELECT v FROM c", 99, " UNION ALL SELECT v FROM c")},
 	{"views", "32", func(t *testing.T, d *bintest.Daemon) string {
 		script := "CREATE VIEW v0 AS SELECT 1 n\nGO\n"

@@ -19,9 +19,9 @@ const MaxFileSize = 64 << 20
 
 // maxMarks bounds the memory of a document's tree, in which a value of one byte takes hundreds.
 // The parser cannot be stopped midway, so what is counted is the marks that can begin a value.
-const maxMarks = 3_000_000
+const maxMarks = 2_000_000
 
-var tooManyValues = Problem{Message: "more than the limit of 3,000,000 values, counted as colons, commas, opening brackets and dashes before a space; apply it in parts"}
+var tooManyValues = Problem{Message: "more than the limit of 2,000,000 values, counted as colons, commas, opening brackets and dashes before a space; apply it in parts"}
 
 func (f File) marks() (n int) {
 	for i, c := range f.Data {

@@ -13,10 +13,13 @@ import (
 var Interpreters = []string{"sh", "bash", "cmd", "powershell", "pwsh"}
 
 // runScript takes the script from the environment, where no quoting can change it. Left
-// alone, PowerShell would carry on after an error, and succeed after a program had failed.
+// alone, PowerShell would carry on after an error, succeed after a program had failed,
+// and at an exit drop the table that it was about to print.
 const runScript = `$ErrorActionPreference = 'Stop'; $ProgressPreference = 'SilentlyContinue'; ` +
 	`try { [Console]::OutputEncoding = New-Object Text.UTF8Encoding $false } catch {}; ` +
-	`& ([ScriptBlock]::Create($env:EXECUTIVE_SCRIPT)) | Out-Default; exit $LASTEXITCODE`
+	`$executiveOut = { Out-Host }.GetSteppablePipeline(); $executiveOut.Begin($true); ` +
+	`try { & ([ScriptBlock]::Create($env:EXECUTIVE_SCRIPT)) | ForEach-Object { $executiveOut.Process($_) } } ` +
+	`finally { $executiveOut.End() }; exit $LASTEXITCODE`
 
 // interpreted returns the command as a line for the system's shell, or as a program and its arguments.
 // The caller removes the batch file, if one is named.

@@ -162,7 +162,7 @@ func (s *Session) bindArguments(ctx context.Context, procedure string, params []
 			err = types.Errorf(201, "Procedure or function '%s' expects parameter '%s', which was not supplied.", procedure, p.Name)
 		}
 		if err == nil {
-			err = s.assign(bound, p.Name, value)
+			err = s.bindValue(bound, p.Name, value)
 		}
 		if err != nil {
 			return nil, nil, err

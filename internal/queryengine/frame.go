@@ -2,7 +2,6 @@ package queryengine
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
@@ -14,6 +13,7 @@ type frame struct {
 	program   *program
 	next      int // the instruction that is running, or about to
 	variables variables
+	held      int            // bytes of text in them
 	caught    []*types.Error // for each CATCH block, the error that it handles
 	cursors   map[string]*cursor
 	status    int
@@ -29,7 +29,9 @@ const maxDepth = 32
 
 func newFrame(p *program, params variables) *frame {
 	f := &frame{program: p, variables: make(variables, len(params)+len(p.declared)), caught: make([]*types.Error, len(p.catches))}
-	maps.Copy(f.variables, params)
+	for name, v := range params {
+		f.variables[name], f.held = v, f.held+len(v.value.Str())
+	}
 	for _, d := range p.declared {
 		f.variables[d.name] = d.variable
 	}

@@ -62,8 +62,30 @@ func (vs variables) scalar(name string) (variable, error) {
 	return v, nil
 }
 
-// assign converts a value to a variable's type, and stores it.
+// maxHeld is how many bytes of text the variables of a batch, and of the procedures that it is in, may hold together.
+const maxHeld = 512 << 20
+
+// assign converts a value to the type of one of the running frame's variables, and stores it.
 func (s *Session) assign(vs variables, name string, value types.Value) error {
+	key := strings.ToLower(name)
+	old := vs[key]
+	if err := s.bindValue(vs, name, value); err != nil {
+		return err
+	}
+	growth := len(vs[key].value.Str()) - len(old.value.Str())
+	held := growth
+	for f := s.frame; f != nil && growth > 0; f = f.caller {
+		held += f.held
+	}
+	if held > maxHeld {
+		vs[key] = old
+		return types.Errorf(701, "The variables would hold more than the limit of %d MB.", maxHeld>>20)
+	}
+	s.frame.held += growth
+	return nil
+}
+
+func (s *Session) bindValue(vs variables, name string, value types.Value) error {
 	v, err := vs.scalar(name)
 	if err != nil {
 		return err

@@ -82,7 +82,7 @@ var fileLimits = []limit{
 	{"columns", "16,?384", reading("a.csv", asTable, writing("", 60, "a,"))},
 	{"gzip", "500", reading("a.csv.gz", asTable, func(w io.Writer) error {
 		zipped := gzip.NewWriter(w)
-		return errors.Join(writing("a\n", 300, strings.Repeat("x", 1023)+"\n")(zipped), zipped.Close())
+		return errors.Join(writing("a\n", 300, strings.Repeat("x", 1<<18-1)+"\n")(zipped), zipped.Close())
 	})},
 	{"sheet", "200 times", reading("a.xlsx", asTable, workbook("xl/sheet.xml", writing("<worksheet><sheetData>", 100, " ")))},
 	{"shared text", "512 MB|200 times", reading("a.xlsx", asTable, workbook("xl/sharedStrings.xml", writing("<sst>", 513, "<si/>   ")))},

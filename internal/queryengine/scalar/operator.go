@@ -124,6 +124,9 @@ func bindJoin(c *call, t types.Type) (types.Type, eval) {
 		if a[0].IsNull() && a[1].IsNull() {
 			return null, nil
 		}
+		if len(a[0].Str())+len(a[1].Str()) > maxBytes {
+			return null, errTooLong()
+		}
 		return built(t, a[0].Str()+a[1].Str())
 	}
 }

@@ -36,8 +36,8 @@ func (p *parser) and() Expr { return p.logical("AND", p.not) }
 
 func (p *parser) logical(op string, operand func() Expr) Expr {
 	left := operand()
-	for p.at(op) {
-		p.links++
+	for length := 0; p.at(op); length++ {
+		p.link(length)
 		left = &Logical{Pos: p.take().Pos, Op: op, Left: p.asCondition(left), Right: p.asCondition(operand())}
 	}
 	return left
@@ -133,9 +133,9 @@ func (p *parser) product() Expr { return p.binary(p.unary, "*", "/", "%") }
 
 func (p *parser) binary(operand func() Expr, ops ...string) Expr {
 	left := operand()
-	for p.tok.kind == tokSymbol && p.acceptAny(ops...) != "" {
+	for length := 0; p.tok.kind == tokSymbol && p.acceptAny(ops...) != ""; length++ {
 		op := p.prev
-		p.links++
+		p.link(length)
 		left = &Binary{Pos: op.Pos, Op: op.key, Left: asValue(left), Right: asValue(operand())}
 	}
 	return left

@@ -64,12 +64,23 @@ func parse[T any](text string, options Options, rule func(*parser) T) (_ T, err 
 	if p.links > MaxChain {
 		walk(reflect.ValueOf(tree), 0, func(n Node, depth int) bool {
 			if depth > MaxChain {
-				fail(n.Position(), 191, "A chain of operators, joins or UNIONs is longer than %d.", MaxChain)
+				failChain(n.Position())
 			}
 			return true
 		})
 	}
 	return tree, nil
+}
+
+func failChain(at Pos) {
+	fail(at, 191, "A chain of operators, joins or UNIONs is longer than %d.", MaxChain)
+}
+
+// link counts one more operator of a chain, and refuses a chain that is far too long before its whole tree is built.
+func (p *parser) link(length int) {
+	if p.links++; length > 2*MaxChain {
+		failChain(p.tok.Pos)
+	}
 }
 
 func checkSize(text string) {

@@ -77,6 +77,8 @@ func ReadMessage(r io.Reader, limit int) (Message, error) {
 			return m, malformed("unexpected packet type %d", kind)
 		case size < headerSize || size > maxPacketSize || size == headerSize && !last:
 			return m, malformed("a packet of %d bytes", size)
+		case data.Len()+size-headerSize > limit && limit >= 1<<20:
+			return m, malformed("a request is longer than the limit of %d MB", limit>>20)
 		case data.Len()+size-headerSize > limit:
 			return m, malformed("a request is longer than the limit of %d KB", limit>>10)
 		}

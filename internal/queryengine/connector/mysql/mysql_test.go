@@ -72,7 +72,7 @@ func TestRemoteHostsAreVerifiedUnlessTheURLSaysOtherwise(t *testing.T) {
 		"mysql://db.example.com/d": "verified", "mysql://db.example.com/d?tls=trust": "encrypted",
 		"mysql://db.example.com/d?tls=none": "plain", "mysql://localhost/d": "plain",
 	} {
-		config, err := connectortest.Open(t, Open, connector.Config{URL: address}).tlsConfig()
+		config, err := connectortest.Open(t, Open, connector.Config{URL: address}).address.TLSConfig()
 		if got := connectortest.Protection(config); err != nil || got != want {
 			t.Errorf("%s is %s, %v; want %s", address, got, err, want)
 		}

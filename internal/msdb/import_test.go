@@ -177,4 +177,10 @@ func TestTokensInACommandExpandToOneWord(t *testing.T) {
 	c.imports(dump("j", "", `sp_add_jobstep @step_name='a', @subsystem='CmdExec', @command='printf "<%s>" $(ESCAPE_NONE(STEPID)) $(ESCAPE_NONE(A-MSG)) ''in $(A-MSG)'''`), toERP)
 	const text = `a "b' $(echo c); d`
 	contains(t, c.Log(c.RunTask("j", map[string]string{"event_message": text}).ID), "<1><"+text+"><in "+text+">")
+
+	c.imports(dump("due", "", "sp_add_jobstep @step_name='a', @command='PRINT ''on $(ESCAPE_SQUOTE(STRTDT))_$(STRTTM)''', @on_success_action=3",
+		"sp_add_jobstep @step_name='b', @subsystem='CmdExec', @command='echo at $(STRTDT)_$(STRTTM)'"), importer.Options{Timezone: "Asia/Tokyo"})
+	run := c.RunTask("due", nil)
+	due := run.QueuedAt.In(time.FixedZone("", 9*3600)).Format("20060102_150405")
+	contains(t, c.Log(run.ID), "on "+due, "at "+due)
 }

@@ -56,7 +56,7 @@ func TestMonitoringQueriesGiveRightAnswers(t *testing.T) {
 		SELECT j.name, STUFF(STUFF(RIGHT('000000' + CAST(h.run_duration AS varchar), 6), 5, 0, ':'), 3, 0, ':'), usual.seconds
 		FROM sysjobs j JOIN h ON h.job_id = j.job_id AND h.n = 1
 		CROSS APPLY (SELECT AVG(seconds) AS seconds FROM h old WHERE old.job_id = j.job_id AND old.n > 1) usual WHERE h.seconds > 2 * usual.seconds`)
-	c.want("broken|0;busy|5;mended|0;slow|1;steady|1;unused|5", "SELECT name, last_run_outcome FROM sysjobs j JOIN sysjobservers s ON s.job_id = j.job_id ORDER BY name")
+	c.want("broken|0;busy|5;mended|0;slow|1;steady|1;unused|5", "SELECT name AS 'Job', last_run_outcome FROM sysjobs j JOIN sysjobservers s ON s.job_id = j.job_id ORDER BY 'Job'")
 	c.want("first|1|admin;second|0|admin", `SELECT step_name, last_run_outcome, p.name FROM sysjobsteps s JOIN sysjobs j ON j.job_id = s.job_id
 		JOIN master.sys.server_principals p ON p.sid = j.owner_sid WHERE j.name = 'broken' ORDER BY step_id`)
 	c.want("busy|2|1", `DECLARE @jobs TABLE (job_id uniqueidentifier, a int, b int, c int, d int, e int, f int, g int, who sysname NULL, running int, step int, retry int, state int)

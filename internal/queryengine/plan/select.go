@@ -116,6 +116,12 @@ func (list *selection) named(key tsql.Expr) int {
 	found := -1
 	switch key := key.(type) {
 	case *tsql.Literal:
+		if key.Kind == tsql.StringLiteral {
+			// A column that was named AS 'name' can be sorted by that spelling too.
+			if at := list.named(&tsql.ColumnRef{Pos: key.Pos, Parts: []string{key.Text}}); at >= 0 {
+				return at
+			}
+		}
 		if key.Kind != tsql.IntegerLiteral {
 			fail(key, 408, "A constant expression was encountered in the ORDER BY list.")
 		}

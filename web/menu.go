@@ -31,12 +31,12 @@ type trouble struct {
 }
 
 func (d *Dashboard) findTrouble(who auth.Principal) (trouble, error) {
-	failed, tasksErr := d.Tasks.Troubled(who, maxTrouble)
+	failed, tasksErr := d.Tasks.Troubled(who, "", store.Page{Limit: maxTrouble})
 	incidents, alertsErr := d.Alerts.Incidents(who, alerts.Filter{Unresolved: true}, store.Page{Limit: maxTrouble})
 	undelivered, outboxErr := d.Outbox.Undelivered(who, time.Now().Add(-lostFor), maxTrouble)
 	health, serversErr := d.Probes.Health(who)
 	down := slices.DeleteFunc(health, func(h servers.Health) bool { return h.Error == "" })
-	return trouble{failed, incidents.Items, undelivered, down}, errors.Join(tasksErr, alertsErr, outboxErr, serversErr)
+	return trouble{failed.Items, incidents.Items, undelivered, down}, errors.Join(tasksErr, alertsErr, outboxErr, serversErr)
 }
 
 // unattended counts the incidents that no one has acknowledged.

@@ -86,6 +86,7 @@ func TestEveryScreenOfTheDemoFitsItsWindow(t *testing.T) {
 		{"servers", "servers", "td", nil}, {"server", "edit/servers?name=budget", "#preview *", nil}, {"calendars", "calendars", ".empty", nil},
 		{"designer", "edit/tasks?name=close-month", "#flow", nil}, {"task", "tasks/review-budgets", "#changes", nil}, {"changes", "changes/tasks?name=review-budgets", ".diff", nil},
 		{"audit", "audit?show=all", "td", func() { b.press("Difference") }}, {"users", "users", "td", nil}, {"grants", "grants", "td", nil}, {"system", "system", "td", nil},
+		{"health", "system", "td", func() { b.press("Check its health"); b.see("dialog", "Backup") }},
 		{"provider", "edit/providers?name=corp", "#preview *", nil}, {"sign-in", "sign-in", "form", nil}, {"account", "account", "dl", nil},
 		{"tokens", "tokens", "td", func() { b.press("New token…"); b.write("name", "deploy\n"); b.see("dialog", "exec_") }},
 		{"start", "tasks/close-month", "td", func() { b.press("Start…") }},

@@ -2,7 +2,16 @@ package web
 
 import (
 	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
 
+	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/backup"
+	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/monitor"
+	"github.com/executive-sql/executive/internal/store"
 	"github.com/executive-sql/executive/internal/worker/hub"
 )
 
@@ -10,12 +19,51 @@ type systemView struct {
 	request
 	version, url string
 	workers      []hub.Worker
+	backedUp     time.Time
 }
 
 func (d *Dashboard) systemPage(r request) (_ page, err error) {
 	v := systemView{request: r, version: d.Version, url: d.URL}
-	v.workers, err = d.Workers.List(r.who)
+	if v.workers, err = d.Workers.List(r.who); err != nil {
+		return page{}, err
+	}
+	v.backedUp, err = store.Read(d.DB, func(tx *store.Tx) (time.Time, error) { return backup.Latest(tx), nil })
 	return page{title: "System", section: "system", body: v.body()}, err
+}
+
+func (d *Dashboard) downloadBackup(w http.ResponseWriter, r request) error {
+	if err := r.who.Require(auth.Admin, "take a backup"); err != nil {
+		return err
+	}
+	lock := backup.Lock{Passphrase: r.FormValue("passphrase")}
+	if lock.Passphrase != r.FormValue("again") {
+		return fault.Invalid.Errorf("the passphrase was not typed the same both times")
+	}
+	attach(w, time.Now().UTC().Format("executive-20060102-150405.tar.gz")+choose(lock.Passphrase == "", "", ".age"))
+	if err := lock.Encrypt(w, func(w io.Writer) error { return d.Backups.Write(r.Context(), r.who, w) }); err != nil {
+		slog.Error("a backup was not sent whole", "error", err)
+		_ = http.NewResponseController(w).Flush() // so that it shows as a download that failed
+		panic(http.ErrAbortHandler)
+	}
+	return nil
+}
+
+func (d *Dashboard) rotateKey(r request) (reply, error) {
+	return reply{Message: "Secrets are now sealed with a new key."}, d.Backups.Keys.Rotate(r.Context(), r.who)
+}
+
+var findingStates = map[monitor.Status]state{
+	monitor.OK:      {"Good", "check", "good"},
+	monitor.Warning: {"Warning", "warning", "warn"},
+	monitor.Problem: {"Problem", "cross", "bad"},
+}
+
+func (d *Dashboard) examine(r request) (reply, error) {
+	findings, err := d.Doctor.Examine(r.Context(), r.who)
+	if err != nil {
+		return reply{}, err
+	}
+	return r.fragment(findingList(findings))
 }
 
 var workerStates = map[hub.State]state{

@@ -43,16 +43,19 @@ func (d *Dashboard) tasksPage(r request) (_ page, err error) {
 // selectTasks puts the tasks that failed before the first page, and leaves them out of the rest.
 func (d *Dashboard) selectTasks(r request) (list store.List[tasks.Entry], err error) {
 	search := store.Fold(r.query("search"))
-	unsought := func(e tasks.Entry) bool { return !strings.Contains(store.Fold(e.Name), search) }
-	var first []tasks.Entry
-	if r.query("show") == "running" {
-		first, err = d.runningTasks(r.who)
-	} else {
-		first, err = d.Tasks.Troubled(r.who, choose(r.query("show") == "", pageSize, store.MaxLimit))
+	switch r.query("show") {
+	case "failed":
+		return d.Tasks.Troubled(r.who, search, r.paging())
+	case "running":
+		list.Items, err = d.runningTasks(r.who)
+		list.Items = slices.DeleteFunc(list.Items, func(e tasks.Entry) bool { return !strings.Contains(store.Fold(e.Name), search) })
+		return list, err
 	}
-	if first = slices.DeleteFunc(first, unsought); err != nil || r.query("show") != "" {
-		return store.List[tasks.Entry]{Items: first}, err
+	failed, err := d.Tasks.Troubled(r.who, search, store.Page{Limit: pageSize / 2})
+	if err != nil {
+		return list, err
 	}
+	first := failed.Items
 	list, err = d.Tasks.List(r.who, search, r.paging())
 	list.Items = without(list.Items, first)
 	if r.query("cursor") == "" {

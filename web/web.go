@@ -12,10 +12,12 @@ import (
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/backup"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/importer"
+	"github.com/executive-sql/executive/internal/monitor"
 	"github.com/executive-sql/executive/internal/notify"
 	"github.com/executive-sql/executive/internal/openid"
 	"github.com/executive-sql/executive/internal/secret"
@@ -29,7 +31,7 @@ import (
 
 // Services are what the dashboard shows and acts on.
 type Services struct {
-	// DB is only watched, to keep pages live.
+	// DB is only read, and watched to keep pages live.
 	DB      *store.DB
 	Auth    *auth.Service
 	OpenID  *openid.Service
@@ -44,6 +46,8 @@ type Services struct {
 	Secrets *secret.Keeper
 	Probes  *servers.Monitor
 	Workers *hub.Hub
+	Backups *backup.Service
+	Doctor  *monitor.Service
 	Copies  *copy.Runner
 	// Vet leaves out of an import what could not be applied.
 	Vet     func(ctx context.Context, result *importer.Result, server string) error
@@ -78,6 +82,7 @@ func New(s Services) *Dashboard {
 	mux.HandleFunc("GET /runs/{id}/log", d.direct(d.downloadOutput))
 	mux.HandleFunc("GET /files/{id}", d.direct(d.downloadFile))
 	mux.HandleFunc("GET /definitions.yaml", d.direct(d.exportDefinitions))
+	mux.HandleFunc("POST /do/backup", d.direct(d.downloadBackup))
 	mux.HandleFunc("POST /do/copy", d.direct(d.runCopy))
 	mux.HandleFunc("POST /do/sign-out", d.direct(d.signOut))
 	for path, build := range d.pages() {
@@ -166,6 +171,8 @@ func (d *Dashboard) actions() map[string]func(request) (reply, error) {
 		"issue-token":  d.issueToken,
 		"revoke-token": d.revokeToken,
 
+		"examine":       d.examine,
+		"rotate-key":    d.rotateKey,
 		"add-worker":    d.addWorker,
 		"remove-worker": d.removeWorker,
 

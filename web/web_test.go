@@ -12,6 +12,8 @@ import (
 
 	"github.com/executive-sql/executive/internal/app/apptest"
 	"github.com/executive-sql/executive/internal/auth"
+	"github.com/executive-sql/executive/internal/backup"
+	"github.com/executive-sql/executive/internal/datadir"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
 )
@@ -136,7 +138,7 @@ func TestNothingIsShownOrDoneWithoutTheRight(t *testing.T) {
 		t.Error("a viewer is offered Start")
 	}
 	for _, action := range []string{"design", "delete", "upload", "copy", "copy-source", "copy-target", "copy-as-task", "apply", "import", "install-hooks",
-		"restore", "create-user", "change-user", "delete-user", "set-password", "issue-token", "revoke-token", "add-worker", "remove-worker"} {
+		"restore", "create-user", "change-user", "delete-user", "set-password", "issue-token", "revoke-token", "add-worker", "remove-worker", "backup", "examine", "rotate-key"} {
 		operator.post("/do/"+action, "sql", "SELECT 1", "section", "tasks", "name", "backup").want(t, http.StatusForbidden)
 	}
 	operator.send(http.MethodPost, "/do/start", url.Values{"task": {"backup"}}, http.Header{"Sec-Fetch-Site": {"same-site"}}).want(t, http.StatusForbidden)
@@ -234,6 +236,16 @@ func TestADeletedTaskComesBackFromItsChanges(t *testing.T) {
 	v.get("/changes/tasks?name=backup").want(t, http.StatusOK, `<span class="bad">-    sql: PRINT 1</span>`, "Restore revision 1?")
 	v.post("/do/restore", "section", "tasks", "name", "backup", "revision", "1").want(t, http.StatusOK)
 	v.get("/tasks/backup").want(t, http.StatusOK, "Revision 4", "from revision 1")
+}
+
+func TestABackupFromTheSystemPageCanBeUnpacked(t *testing.T) {
+	v := signedIn(t, apptest.Start(t), auth.Admin)
+	v.post("/do/backup", "passphrase", "one", "again", "another").want(t, http.StatusUnprocessableEntity)
+	v.post("/do/rotate-key").want(t, http.StatusOK)
+	if _, err := backup.Unpack(t.Context(), strings.NewReader(v.post("/do/backup").body), datadir.Dir(t.TempDir())); err != nil {
+		t.Error(err)
+	}
+	v.post("/do/examine").want(t, http.StatusOK, "Backup")
 }
 
 func TestTheDesignerPlacesErrorsOnTheirLines(t *testing.T) {

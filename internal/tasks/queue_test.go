@@ -168,7 +168,7 @@ func TestHistoryFiltersByTaskAndStatus(t *testing.T) {
 				t.Errorf("%+v gave %v, want %v", filter, got, want)
 			}
 		}
-		if troubled, _ := d.Troubled(admin, 10); len(troubled) != 1 || troubled[0].Name != "bad" {
+		if troubled, _ := d.Troubled(admin, "", store.Page{}); len(troubled.Items) != 1 || troubled.Items[0].Name != "bad" {
 			t.Errorf("troubled: %+v", troubled)
 		}
 	})

@@ -56,7 +56,16 @@ func (s *Service) GetIn(tx *store.Tx, name string) (Entry, error) {
 }
 
 // List returns a page of the tasks whose names contain search, by name.
-func (s *Service) List(p auth.Principal, search string, page store.Page) (list store.List[Entry], err error) {
+func (s *Service) List(p auth.Principal, search string, page store.Page) (store.List[Entry], error) {
+	return s.list(p, Definitions.Keys, search, page)
+}
+
+// Troubled is List for the tasks whose latest run failed.
+func (s *Service) Troubled(p auth.Principal, search string, page store.Page) (store.List[Entry], error) {
+	return s.list(p, troubledTasks.Keys, search, page)
+}
+
+func (s *Service) list(p auth.Principal, names func(*store.Tx, store.Range) iter.Seq[store.Key], search string, page store.Page) (list store.List[Entry], err error) {
 	if err := p.Require(auth.Viewer, "read tasks"); err != nil {
 		return list, err
 	}
@@ -64,33 +73,16 @@ func (s *Service) List(p auth.Principal, search string, page store.Page) (list s
 	return store.Read(s.DB, func(tx *store.Tx) (store.List[Entry], error) {
 		return store.Paginate(page, store.Range{}, func(r store.Range) iter.Seq2[store.Key, Entry] {
 			return func(yield func(store.Key, Entry) bool) {
-				for key := range Definitions.Keys(tx, r) {
+				for key := range names(tx, r) {
 					if !strings.Contains(key.FirstText(), search) {
 						continue
 					}
-					if task, _ := Definitions.Get(tx, key); !yield(key, s.entry(tx, task)) {
+					if task, ok := Definitions.Get(tx, key); ok && !yield(key, s.entry(tx, task)) {
 						return
 					}
 				}
 			}
 		})
-	})
-}
-
-// Troubled returns up to limit of the tasks whose latest run failed, by name.
-func (s *Service) Troubled(p auth.Principal, limit int) ([]Entry, error) {
-	if err := p.Require(auth.Viewer, "read tasks"); err != nil {
-		return nil, err
-	}
-	return store.Read(s.DB, func(tx *store.Tx) (found []Entry, _ error) {
-		for key := range troubledTasks.Keys(tx, store.Range{}) {
-			if task, ok := Definitions.Get(tx, key); ok {
-				if found = append(found, s.entry(tx, task)); len(found) == limit {
-					break
-				}
-			}
-		}
-		return found, nil
 	})
 }
 

@@ -124,6 +124,9 @@ export function handleForms() {
   document.addEventListener("submit", (event) => {
     const form = event.target;
     if (!(form instanceof HTMLFormElement) || event.defaultPrevented) return;
+    const fields = fieldsOf(form);
+    // The browser itself sends the form whose answer is a download, unless that will be a refusal.
+    if (form.matches("[action='do/backup']") && fields.get("passphrase") === fields.get("again")) return form.closest("dialog")?.close();
     event.preventDefault();
     if (form.matches(".filters")) filter();
     else send(form, event.submitter);

@@ -139,7 +139,7 @@ func (d draft) raise(path string) {
 // scalar returns text that reads back as it is.
 func scalar(text string) *yaml.Node {
 	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-	if number, err := strconv.Atoi(text); text == "true" || (err == nil && strconv.Itoa(number) == text) {
+	if number, err := strconv.Atoi(text); text == "true" || text == "false" || (err == nil && strconv.Itoa(number) == text) {
 		n.Tag = ""
 	} else if text != strings.TrimLeft(text, " \t\n") || strings.ContainsAny(text, "\u0085\u2028\u2029") {
 		n.Style = yaml.DoubleQuotedStyle

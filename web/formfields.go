@@ -168,6 +168,7 @@ func serverForm(draft) []group {
 	}, more: []field{
 		{path: "tls", label: "Encryption", choices: []string{"verify", "trust", "none"}},
 		{path: "groups", label: "Groups", kind: listField},
+		{path: "probe", label: "Check that it answers", choices: []string{"true", "false"}},
 		{path: "max_steps", label: "Most steps at once"},
 		{path: "query_timeout", label: "Query timeout", hint: "Such as 10m"},
 	}}}

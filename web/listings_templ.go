@@ -664,7 +664,7 @@ func testButton(r request, action, label, name string) templ.Component {
 	})
 }
 
-func serverCells(h *servers.Health) templ.Component {
+func serverCells(h *servers.Health, probed bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -685,7 +685,7 @@ func serverCells(h *servers.Health) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = badge(serverState(h)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = badge(choose(probed, serverState(h), state{"Not probed", "skip", "quiet"})).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

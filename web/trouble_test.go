@@ -50,6 +50,8 @@ func TestAServerThatIsDownShowsUntilItIsMended(t *testing.T) {
 	d.Apply(fmt.Sprintf(`servers: {sales: {url: %q}}`, testdb.SQLite(t)))
 	await("/servers", "SQLite")
 	v.get("/").want(t, http.StatusOK, "<title>Overview")
+	d.Apply(fmt.Sprintf(`servers: {far: {url: "postgres://app@127.0.0.1:%s/far", probe: false}}`, hangUp(t)))
+	v.get("/servers").want(t, http.StatusOK, "Not probed")
 }
 
 func TestASearchOfEventsSaysHowFarBackItWent(t *testing.T) {

@@ -115,6 +115,9 @@ func (m *Monitor) stale() (due []definition.Record[Server]) {
 	defer m.mu.Unlock()
 	kept := map[string]Health{}
 	for _, server := range all {
+		if !server.Spec.IsProbed() {
+			continue
+		}
 		h := m.known[server.Name]
 		if h.version == server.Version() {
 			kept[server.Name] = h

@@ -31,6 +31,8 @@ type Server struct {
 	// MaxSteps is how many steps may run on the server at once.
 	MaxSteps int    `json:"max_steps,omitempty"`
 	Hooks    *Hooks `json:"hooks,omitempty"`
+	// Probe, true unless written, lets the dashboard try whether the server answers.
+	Probe *bool `json:"probe,omitempty"`
 
 	// The options of sp_serveroption.
 	DataAccess           *bool               `json:"data_access,omitempty"`
@@ -40,6 +42,9 @@ type Server struct {
 	ConnectTimeout       definition.Duration `json:"connect_timeout,omitempty"`
 	QueryTimeout         definition.Duration `json:"query_timeout,omitempty"`
 }
+
+// IsProbed reports whether a Monitor tries the server.
+func (s *Server) IsProbed() bool { return s.Probe == nil || *s.Probe }
 
 // Linked describes the server to the engine, without a source.
 func (s *Server) Linked(name string) queryengine.Server {

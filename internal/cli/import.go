@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"os"
@@ -100,6 +101,9 @@ func (r *importRun) read(s scratch, paths []string) (*importer.Result, error) {
 			if text, err = charmap.Windows1252.NewDecoder().Bytes(data); err != nil {
 				return nil, err
 			}
+		}
+		if !bytes.Contains(text, []byte("\n")) {
+			text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 		}
 		files[i] = importer.File{Name: path, Text: string(text)}
 	}

@@ -37,6 +37,8 @@ type Registry struct {
 type account struct {
 	server uint64
 	login  string
+	// guest, if set, is whose grants say which files the connections may attach.
+	guest auth.Principal
 }
 
 type pool struct {
@@ -74,7 +76,27 @@ func (r *Registry) openFor(ctx context.Context, p auth.Principal, name string, a
 	if err := cmp.Or(err, ask(rights, name)); err != nil {
 		return Open{}, err
 	}
-	return r.Open(ctx, name, p.Name)
+	open, err := r.Open(ctx, name, p.Name)
+	if _, attaches := open.Source.(attacher); !attaches || p.Has(auth.Admin) {
+		return open, err
+	}
+	if open.Hosts, err = r.hostsFor(&open.Record, p.Name, auth.Principal{Name: p.Name, Role: p.Role}); err == nil {
+		open.Source, err = open.Hosts.Any(ctx)
+	}
+	return open, err
+}
+
+// An attacher is a source whose SQL can open further files on the daemon's host.
+type attacher interface {
+	LimitAttaching(allow func(path string) error)
+}
+
+// mayUseFile asks afresh each time, so that a grant which is taken away holds for open connections too.
+func (r *Registry) mayUseFile(p auth.Principal) func(path string) error {
+	return func(path string) error {
+		rights, err := grants.Read(r.db, p)
+		return cmp.Or(err, rights.Path(path), r.secrets.AllowFile(path))
+	}
 }
 
 // Open is for the daemon's own work, and asks for no grant. It returns the named server under the user's login,
@@ -107,8 +129,12 @@ func (r *Registry) Open(ctx context.Context, name, user string) (Open, error) {
 }
 
 func (r *Registry) hosts(record *definition.Record[Server], user string) (*Hosts, error) {
+	return r.hostsFor(record, user, auth.Principal{})
+}
+
+func (r *Registry) hostsFor(record *definition.Record[Server], user string, guest auth.Principal) (*Hosts, error) {
 	name, login := record.Spec.loginOf(user)
-	key := account{record.ID, name}
+	key := account{record.ID, name, guest}
 	config, err := r.config(&record.Spec, login)
 	if err != nil {
 		return nil, err
@@ -123,6 +149,9 @@ func (r *Registry) hosts(record *definition.Record[Server], user string) (*Hosts
 	hosts, err := OpenHosts(r.drivers, config, record.Spec.Hosts)
 	if err != nil {
 		return nil, err
+	}
+	if source, ok := hosts.all[0].source.(attacher); ok && guest.Role != "" {
+		source.LimitAttaching(r.mayUseFile(guest))
 	}
 	r.open[key] = pool{hosts, record.Revision, config.URL, config.Password}
 	// The old ones are not closed, as a step may be about to use them. Their idle connections end by themselves.
@@ -166,10 +195,7 @@ func (r *Registry) OpenURL(p auth.Principal, address, password string) (connecto
 	} else {
 		_, _ = r.secrets.Reveal(secret.Literal(password)) // so that it is masked
 	}
-	return r.drivers.Open(connector.Config{URL: address, Password: password, AllowFile: func(path string) error {
-		rights, err := grants.Read(r.db, p)
-		return cmp.Or(err, rights.Path(path), r.secrets.AllowFile(path))
-	}})
+	return r.drivers.Open(connector.Config{URL: address, Password: password, AllowFile: r.mayUseFile(p)})
 }
 
 // Test connects to a server and returns its product and version.

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ type guard struct {
 }
 
 func (g *guard) expect(sql string, args []driver.NamedValue) { *g = guard{sql: sql, args: args} }
+
+// LimitAttaching lets allow refuse the files that ATTACH and VACUUM INTO name. Call it before the source is used.
+func (s *Source) LimitAttaching(allow func(path string) error) { s.attaching.AllowFile = allow }
 
 // authorize sees every file that a statement opens, since VACUUM INTO attaches its output too.
 func (c *conn) authorize(action int, name, _, _ string) int {
@@ -58,7 +62,7 @@ func (c *conn) checkAttached(name string) error {
 	case strings.Contains(name, "\x00"), isURI && (strings.ContainsAny(path, "%#") || strings.HasPrefix(path, "//") && !strings.HasPrefix(path, "///")):
 		return fmt.Errorf("write %q as a plain path", name)
 	}
-	if err := session.CheckFile(c.source.config, path); err != nil {
+	if err := cmp.Or(session.CheckFile(c.source.attaching, path), session.CheckFile(c.source.config, path)); err != nil {
 		return err
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && !strings.Contains(options, "mode=rwc") && syntax.Verb(c.sql) != "VACUUM" {

@@ -32,6 +32,8 @@ type Source struct {
 	config  connector.Config
 	path    string
 	options map[string]string
+	// attaching has its own say in which further files SQL may open.
+	attaching connector.Config
 }
 
 // Open checks the configuration, and returns a source that opens the file on first use.

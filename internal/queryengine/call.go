@@ -100,6 +100,9 @@ func (s *Session) call(ctx context.Context, name tsql.Name, args []argument) (st
 	if procedure == nil {
 		return 0, types.Errorf(2812, "Could not find stored procedure '%s'.", name)
 	}
+	if err := s.host.mayRun(procedure); err != nil {
+		return 0, err
+	}
 	batches, err := s.engine.compile(procedure.Text, procedure.QuotedIdentifierOff)
 	if err != nil {
 		return 0, err

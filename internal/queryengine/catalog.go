@@ -170,6 +170,9 @@ func (s *Session) view(ctx context.Context, name tsql.Name) (*tsql.CreateView, e
 	if o == nil {
 		return nil, cmp.Or(err, s.checkDatabaseOf(ctx, name))
 	}
+	if err := s.host.mayRun(o); err != nil {
+		return nil, err
+	}
 	return s.engine.views.get(*o, len(o.Text), func() (*tsql.CreateView, error) {
 		body, err := tsql.Parse(o.Text, tsql.Options{QuotedIdentifierOff: o.QuotedIdentifierOff, Unplaced: true})
 		if err != nil {

@@ -29,6 +29,20 @@ type Host struct {
 // Guard refuses what the session's user may not do.
 type Guard = execute.Guard
 
+// ObjectGuard is a Guard that also has a say in which views and procedures run.
+type ObjectGuard interface {
+	MayRun(key string) error
+}
+
+func (h Host) mayRun(o *Object) error {
+	if guard, ok := h.Guard.(ObjectGuard); ok {
+		if err := guard.MayRun(o.Key); err != nil {
+			return numbered(hostError, err)
+		}
+	}
+	return nil
+}
+
 // Guarded returns the host's guard, or one that allows everything.
 func (h Host) Guarded() Guard { return cmp.Or[Guard](h.Guard, execute.Unguarded{}) }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/executive-sql/executive/internal/datadir"
+	"github.com/executive-sql/executive/internal/logging"
 	"github.com/executive-sql/executive/web"
 )
 
@@ -29,6 +30,8 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 	telling, stopTelling := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopTelling()
 
+	// The log is the process's, and a daemon that is only opened, as Vet's is, must not take it over.
+	logging.MaskWith(a.Secrets.Mask)
 	var services errgroup.Group
 	start := func(ctx context.Context, run func(context.Context) error) {
 		services.Go(func() error {

@@ -4,13 +4,11 @@ import (
 	"github.com/executive-sql/executive/internal/backup"
 	"github.com/executive-sql/executive/internal/certs"
 	"github.com/executive-sql/executive/internal/datadir"
-	"github.com/executive-sql/executive/internal/logging"
 	"github.com/executive-sql/executive/internal/monitor"
 )
 
 // wireUpkeep adds the services that watch over the others.
 func (a *App) wireUpkeep() {
-	logging.MaskWith(a.Secrets.Mask)
 	a.Backups = &backup.Service{DB: a.DB, Dir: a.Dir, Keys: a.Keys, Engine: a.SQL.Engine, Output: a.Tasks.Output, Version: a.Version}
 	a.Monitor = monitor.New(monitor.Options{
 		DB: a.DB, Dir: a.Dir, Keys: a.Keys, Catalog: a.Catalog, Servers: a.Servers, Tasks: a.Tasks, Alerts: a.Alerts, Outbox: a.Outbox,

@@ -2,8 +2,8 @@ package tasks
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -42,9 +42,9 @@ var runsByKey = store.NewTable[keyedRun]("runs-by-key")
 
 // A keyedRun is the run that an idempotency key made, and what was asked for.
 type keyedRun struct {
-	Run      uint64            `json:"run"`
-	Params   map[string]string `json:"params,omitempty"`
-	FromStep string            `json:"from_step,omitempty"`
+	Run uint64 `json:"run"`
+	// Asked is sealed, since a parameter may hold a secret.
+	Asked secret.Value `json:"asked"`
 }
 
 // Start asks for a run, and returns it once it is on disk.
@@ -77,9 +77,13 @@ func (s *Service) StartIn(tx *store.Tx, p auth.Principal, r Request) (Run, error
 	if len(r.Key) > maxKey {
 		return Run{}, fault.Invalid.Errorf("an idempotency key has at most %d bytes", maxKey)
 	}
-	key, asked := store.ID(task.ID).Text(r.Key), keyedRun{Params: maps.Clone(run.Params), FromStep: r.FromStep}
+	var asked []byte
+	if r.Key != "" {
+		asked, _ = json.Marshal([]any{run.Params, r.FromStep}) // texts always marshal
+	}
+	key := store.ID(task.ID).Text(r.Key)
 	if first, ok := runsByKey.Get(tx, key); ok {
-		if !maps.Equal(first.Params, asked.Params) || first.FromStep != asked.FromStep {
+		if !s.Secrets.Holds(first.Asked, string(asked)) {
 			return Run{}, fault.Conflict.Errorf("the idempotency key was used for run %d, with other parameters", first.Run)
 		}
 		return findRun(tx, first.Run)
@@ -90,8 +94,8 @@ func (s *Service) StartIn(tx *store.Tx, p auth.Principal, r Request) (Run, error
 	if run, err = s.request(tx, &task, run); err != nil {
 		return Run{}, err
 	}
-	if asked.Run = run.ID; r.Key != "" {
-		runsByKey.Put(tx, key, asked)
+	if r.Key != "" {
+		runsByKey.Put(tx, key, keyedRun{run.ID, s.Secrets.Seal(string(asked))})
 	}
 	// What an alert or a task step starts is in its definition.
 	if r.Trigger != ByAlert && r.Trigger != ByTask {

@@ -54,7 +54,7 @@ linters:
             - {pkg: github.com/executive-sql/executive/internal/alerts, desc: this runs without a daemon}
         bbolt:
           list-mode: lax
-          files: ["$all", "!**/internal/store/**"]
+          files: ["$all", "!**/internal/store/**", "!**/internal/cluster/replica.go"] # Raft's log is a file of its own
           deny:
             - {pkg: go.etcd.io/bbolt, desc: use the store}
         gocron:

@@ -17,6 +17,7 @@ import (
 	"github.com/executive-sql/executive/internal/alerts"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/backup"
+	"github.com/executive-sql/executive/internal/cluster"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
@@ -45,6 +46,7 @@ type Services struct {
 	Workers *hub.Hub
 	Backups *backup.Service
 	Monitor *monitor.Service
+	Cluster *cluster.Service
 
 	// URL is the daemon's address, as links give it.
 	URL     string
@@ -92,8 +94,8 @@ func New(services Services) http.Handler {
 	s.userRoutes()
 	s.auditRoutes()
 	s.workerRoutes()
-	s.daemonRoutes()
 	s.upkeepRoutes()
+	s.clusterRoutes()
 	s.mendSchemas()
 
 	description := sync.OnceValues(func() ([]byte, error) { return json.Marshal(s.api.OpenAPI()) })

@@ -58,20 +58,3 @@ type SignInLink struct {
 func (c *Client) SignInLink(ctx context.Context) (SignInLink, error) {
 	return post[SignInLink](ctx, c, at("sign-in-links"), nil)
 }
-
-// A Cluster is the daemons that share one store.
-type Cluster struct {
-	Nodes []Node `json:"nodes"`
-}
-
-// A Node is one daemon.
-type Node struct {
-	URL     string `json:"url"`
-	Leader  bool   `json:"leader"`
-	Version string `json:"version,omitempty"`
-}
-
-// Cluster returns the daemons.
-func (c *Client) Cluster(ctx context.Context) (Cluster, error) {
-	return get[Cluster](ctx, c, at("cluster"), nil)
-}

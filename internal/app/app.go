@@ -14,6 +14,7 @@ import (
 	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/backup"
+	"github.com/executive-sql/executive/internal/cluster"
 	"github.com/executive-sql/executive/internal/datadir"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
@@ -59,7 +60,8 @@ type Config struct {
 	TLS           TLSConfig
 	TDS           TDSConfig
 	// Hub says where workers are taken, if they are.
-	Hub hub.Config
+	Hub  hub.Config
+	Node NodeConfig
 }
 
 // An App is a daemon, with its services.
@@ -74,7 +76,7 @@ type App struct {
 	Audit   *audit.Log
 	Catalog *definition.Catalog
 	Servers *servers.Registry
-	Probes *servers.Monitor
+	Probes  *servers.Monitor
 	Tasks   *tasks.Service
 	Events  *eventlog.Log
 	Alerts  *alerts.Service
@@ -84,12 +86,14 @@ type App struct {
 	Workers *hub.Hub
 	Backups *backup.Service
 	Monitor *monitor.Service
+	Cluster *cluster.Service
 	// Zone is the daemon's time zone.
 	Zone *time.Location
 	// Mux serves the doors. More may be added to it before Run.
 	Mux       *http.ServeMux
 	Dashboard *web.Dashboard
 
+	membership
 	hooks      *hooks.Service
 	listener   net.Listener
 	https      httpsDoor
@@ -99,9 +103,15 @@ type App struct {
 
 // Open locks the data folder, binds the address and wires the services. Nothing
 // runs until Run, though definitions can already be applied. The caller closes it.
+// On a cluster's node it has no services; see node.go.
 func Open(ctx context.Context, c Config) (_ *App, err error) {
 	a := &App{Config: c}
-	if a.DB, err = openStore(c.Dir); err != nil {
+	if c.Dir.IsNode() {
+		err = a.openNode()
+	} else {
+		a.DB, err = openStore(c.Dir)
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -120,16 +130,22 @@ func Open(ctx context.Context, c Config) (_ *App, err error) {
 	if err := a.bindTDS(); err != nil {
 		return nil, err
 	}
-	a.Auth = auth.New(a.DB, audit.Record)
+	if a.node == nil && a.Node.Listen == "" {
+		return a, a.assemble(ctx)
+	}
+	return a, a.assembleNode(ctx)
+}
+
+func (a *App) assemble(ctx context.Context) error {
 	id, err := a.settle(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if a.Zone, err = schedule.LoadZone(id.Zone); err != nil {
-		return nil, err
+		return err
 	}
 	a.wire(id)
-	return a, a.Catalog.LearnSecrets()
+	return a.Catalog.LearnSecrets()
 }
 
 func (a *App) wire(id identity) {
@@ -142,16 +158,18 @@ func (a *App) wire(id identity) {
 		DB: a.DB, Auth: a.Auth, Secrets: a.Secrets, Servers: a.Servers, Events: a.Events, Outbox: a.Outbox,
 		Engine: queryengine.New(queryengine.Options{
 			File: a.Dir.LocalTables(), SpillDir: a.Dir.Spill(), Version: a.Version,
-			MemoryLimit: int64(a.QueryMemoryMB) << 20,
+			MemoryLimit: int64(a.QueryMemoryMB) << 20, NoLastingTables: a.tableRefusal(),
 		}),
 	}
 	a.Copies = copy.New(pump.Host{Engine: a.SQL.Engine, Drivers: Drivers, Secrets: a.Secrets}, a.SQL.SessionOptions)
-	a.Alerts = alerts.New(alerts.Options{DB: a.DB, Events: a.Events, Outbox: a.Outbox, Secrets: a.Secrets, Servers: a.Servers})
 	a.Workers = hub.New(hub.Options{Config: a.Hub, DB: a.DB, Secrets: a.Secrets, Servers: a.Servers, Daemon: hubHost{a}, Scratch: a.Dir.Spill()})
+	a.Alerts = alerts.New(alerts.Options{DB: a.DB, Events: a.Events, Outbox: a.Outbox, Secrets: a.Secrets, Servers: a.Servers, Node: a.NodeAddress()})
+	a.Cluster = &cluster.Service{Term: a.term, URL: a.URL, Version: a.Version, Events: a.Events, Alerts: a.Alerts}
 	a.Tasks = tasks.New(tasks.Options{
 		DB: a.DB, Events: a.Events, Output: output.New(a.Dir.Output(), 0), Secrets: a.Secrets,
-		Reporter: a.Alerts, World: world{a.SQL}, Runners: a.runners(), Workers: a.Workers,
+		Reporter: a.Alerts, World: world{a.SQL, a.term != nil}, Runners: a.runners(), Workers: a.Workers,
 		Instance: id.Instance, Zone: id.Zone, MaxRuns: a.MaxRuns, Drain: a.Drain, Manual: a.Manual,
+		Node: a.NodeAddress(), EndWorkOn: a.term.EndWorkOn,
 	})
 	a.Alerts.Tasks, a.Alerts.Engine = a.Tasks, a.SQL
 	a.OpenID = &openid.Service{DB: a.DB, Secrets: a.Secrets, Auth: a.Auth, URL: a.URL}
@@ -185,5 +203,11 @@ func (a *App) Close() (err error) {
 		a.Dashboard.Close()
 		err = errors.Join(a.SQL.Engine.Close(), a.Servers.Close())
 	}
-	return errors.Join(err, a.DB.Close())
+	if a.node != nil {
+		err = errors.Join(err, a.node.Close())
+	}
+	if a.DB != nil {
+		err = errors.Join(err, a.DB.Close())
+	}
+	return err
 }

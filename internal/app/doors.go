@@ -12,7 +12,7 @@ func (a *App) doors() *http.ServeMux {
 	rest := api.New(api.Services{
 		Auth: a.Auth, Secrets: a.Secrets, Catalog: a.Catalog, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events,
 		Alerts: a.Alerts, Outbox: a.Outbox, SQL: a.SQL, Copies: a.Copies, Workers: a.Workers, URL: a.URL, Version: a.Version,
-		Backups: a.Backups, Monitor: a.Monitor,
+		Cluster: a.Cluster, Backups: a.Backups, Monitor: a.Monitor,
 	})
 	for _, pattern := range api.Patterns {
 		mux.Handle(pattern, rest)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/datadir"
 	"github.com/executive-sql/executive/internal/schedule"
@@ -27,7 +28,7 @@ type identity struct {
 	// Zone is for schedules that name none, whatever the machine's becomes.
 	Zone string `json:"zone"`
 	// Instance begins the tag of every process and connection. It belongs to
-	// Folder: a copy elsewhere must not end the original's work as its own strays.
+	// Folder: a copy elsewhere must not end the original's work as its own strays. A cluster's nodes share one.
 	Instance string `json:"instance"`
 	Folder   string `json:"folder"`
 }
@@ -43,7 +44,7 @@ func openStore(dir datadir.Dir) (*store.DB, error) {
 	}
 	db, err := store.Open(dir.Store(), migrations...)
 	if errors.Is(err, store.ErrLocked) {
-		return nil, fmt.Errorf("another daemon is already running on the data folder %s; stop it, or name another folder with --data", dir)
+		return nil, errAnotherDaemon(dir)
 	}
 	return db, err
 }
@@ -59,6 +60,10 @@ func checkWhole(dir datadir.Dir) error {
 	return nil
 }
 
+func errAnotherDaemon(dir datadir.Dir) error {
+	return fmt.Errorf("another daemon is already running on the data folder %s; stop it, or name another folder with --data", dir)
+}
+
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
@@ -71,6 +76,7 @@ func (a *App) settle(ctx context.Context) (id identity, err error) {
 		return id, err
 	}
 	first := id.Zone == ""
+	a.Auth = auth.New(a.DB, audit.Record)
 	if a.Keys, err = keyring.Open(ctx, a.DB, a.Dir); err != nil {
 		return id, err
 	}
@@ -81,7 +87,7 @@ func (a *App) settle(ctx context.Context) (id identity, err error) {
 		}
 	}
 	folder, err := filepath.EvalSymlinks(string(a.Dir))
-	if err != nil || folder == id.Folder {
+	if err != nil || folder == id.Folder || a.term != nil {
 		return id, err
 	}
 	if id.Folder, id.Instance = folder, strings.ToLower(rand.Text()[:8]); first {

@@ -25,6 +25,9 @@ const lastWords = 2 * time.Second
 // it has recovered and takes requests. The doors and the outbox stay open while
 // runs drain, so that their outcomes can still be told.
 func (a *App) Run(ctx context.Context, ready func()) error {
+	if a.node != nil {
+		return a.runNode(ctx, ready)
+	}
 	working, stopWorking := context.WithCancel(ctx)
 	defer stopWorking()
 	telling, stopTelling := context.WithCancel(context.WithoutCancel(ctx))
@@ -50,6 +53,7 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 		defer stopTelling()
 		return a.Tasks.Run(ctx, func() {
 			start(working, a.Events.Run)
+			start(working, a.Cluster.Run)
 			start(working, a.Audit.Run)
 			start(working, a.Probes.Run)
 			if !a.Manual {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/executive-sql/executive/internal/certs"
+	"github.com/executive-sql/executive/internal/cluster"
+	"github.com/executive-sql/executive/internal/secret"
 	"github.com/executive-sql/executive/internal/tds"
 )
 
@@ -65,5 +67,19 @@ func (a *App) serveTDS(ctx context.Context) error {
 		Auth: a.Auth, SQL: a.SQL, Secrets: a.Secrets, Certificate: a.tds.certificate.Get, AllowPlaintext: a.TDS.AllowPlaintext,
 		LoginTime: cmp.Or(a.TDS.LoginTime, tds.DefaultLoginTime), MaxStrangers: cmp.Or(a.TDS.MaxStrangers, tds.DefaultMaxStrangers),
 	}
+	if a.node != nil {
+		server.Secrets = new(secret.Keeper) // this server sees none
+		server.Relay = func(ctx context.Context, client net.Addr) (net.Conn, error) {
+			return a.node.Dial(ctx, cluster.TDSDoor, client)
+		}
+	}
 	return server.Serve(ctx, a.tds.listener)
+}
+
+// serveRelayedTDS runs the sessions of every node's clients, whose TLS those nodes have seen to.
+func (a *App) serveRelayedTDS(ctx context.Context) {
+	server := &tds.Server{
+		Auth: a.Auth, SQL: a.SQL, Secrets: a.Secrets, AllowPlaintext: true, LoginTime: tds.DefaultLoginTime, MaxStrangers: tds.DefaultMaxStrangers,
+	}
+	_ = server.Serve(ctx, a.term.Listen(cluster.TDSDoor)) // it fails only once the node has closed its port
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/shirou/gopsutil/v4/cpu"
 
@@ -21,7 +22,14 @@ import (
 const idleBelow = 10
 
 // world is what tasks know of the engine, the servers and the machine.
-type world struct{ sql *sqlhost.Service }
+type world struct {
+	sql       *sqlhost.Service
+	inCluster bool
+}
+
+// takeOverPatience is how long a new leader waits for a server that may have been lost with the old one.
+// Sessions there are still ended before it is next used.
+const takeOverPatience = 300 * time.Millisecond
 
 func (w world) CheckCondition(c *definition.Check, condition string) {
 	c.Err(queryengine.CheckCondition(condition))
@@ -41,7 +49,13 @@ func (world) FindServer(tx *store.Tx, name string) error {
 func (world) Group(tx *store.Tx, name string) []string { return servers.Group(tx, name) }
 
 func (w world) EndStrays(ctx context.Context, tags []string) error {
-	return errors.Join(process.EndTagged(ctx, tags), w.sql.Servers.EndStrays(ctx, tags))
+	survivors := process.EndTagged(ctx, tags)
+	if w.inCluster {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, takeOverPatience)
+		defer cancel()
+	}
+	return errors.Join(survivors, w.sql.Servers.EndStrays(ctx, tags))
 }
 
 func (world) IsIdle(ctx context.Context) bool {

@@ -98,7 +98,7 @@ Commands find the daemon through EXECUTIVE_URL and EXECUTIVE_TOKEN, or on its ow
 			root.AddCommand(command)
 		}
 	}
-	section("The daemon", c.demo(), c.serve(), c.worker(), c.apply(), c.export(), c.importing())
+	section("The daemon", c.demo(), c.serve(), c.cluster(), c.worker(), c.apply(), c.export(), c.importing())
 	section("People and the audit", c.user(), c.token(), c.signIn(), c.audit(), c.revision())
 	section("Tasks", c.task(), c.run(), c.history(), c.logs(), c.schedule(), c.pause(), c.resume())
 	section("Servers and SQL", c.sql(), c.explain(), c.copy(), c.server())

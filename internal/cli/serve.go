@@ -29,6 +29,9 @@ func (c *cli) serve() *cobra.Command {
 		}
 		err = c.runDaemon(daemon, func() {
 			c.say("Executive is serving at %s, with its data in %s", daemon.URL, daemon.Dir)
+			if address := daemon.NodeAddress(); address != "" {
+				c.say("It is the node %s of a cluster", address)
+			}
 			if address := daemon.TDSAddress(); address != "" {
 				c.say("SQL Server's clients can connect at %s, with a user's password or a token", address)
 			}
@@ -38,9 +41,9 @@ func (c *cli) serve() *cobra.Command {
 		})
 		return errors.Join(err, daemon.Close())
 	})
-	command.PreRunE = func(*cobra.Command, []string) (err error) {
+	command.PreRunE = func(command *cobra.Command, _ []string) (err error) {
 		config.TLS.Proxies, err = parseNetworks(proxies)
-		return cmp.Or(err, checkConfig(config), checkWorkers(config.Hub))
+		return cmp.Or(err, checkConfig(config), checkWorkers(config.Hub), settleCluster(command, &config.Node))
 	}
 	flags := command.Flags()
 	flags.StringVar(&config.Listen, "listen", app.DefaultListen, "the `address` of the API and the dashboard")
@@ -57,6 +60,7 @@ func (c *cli) serve() *cobra.Command {
 	flags.IntVar(&config.MaxRuns, "max-runs", tasks.DefaultMaxRuns, "how many runs may run at once")
 	flags.DurationVar(&config.Drain, "drain", tasks.DefaultDrain, "how long a shutdown waits for runs before it interrupts them")
 	offerWorkers(command, &config.Hub)
+	offerCluster(command, &config.Node)
 	offerQueryMemory(command, &config.QueryMemoryMB)
 	return c.logged(command)
 }
@@ -103,6 +107,6 @@ func (c *cli) runDaemon(daemon *app.App, ready func()) error {
 	defer context.AfterFunc(c.ctx, func() {
 		c.say("Shutting down. Runs in progress have %s to end; signal again to interrupt them now.", daemon.Drain)
 	})()
-	defer context.AfterFunc(c.hurry, daemon.Tasks.Interrupt)()
+	defer context.AfterFunc(c.hurry, daemon.Interrupt)()
 	return daemon.Run(c.ctx, ready)
 }

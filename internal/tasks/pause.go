@@ -64,7 +64,7 @@ func (t Target) record(tx *store.Tx, by auth.Principal, action, detail string) {
 
 func (p Pause) String() string {
 	if p.Restored {
-		return `a backup was restored, and "executive resume" has not been run since`
+		return `the store was restored or recovered, and "executive resume" has not been run since`
 	}
 	if p.IsHold() {
 		return fmt.Sprintf("%s is held, as run %d may still be going on node %s", p.Target, p.Run, p.Node)

@@ -22,6 +22,8 @@ type connection struct {
 	socket *socket
 	stream io.ReadWriter // the socket, or TLS over it
 	out    *wire.Writer
+	// relayed is the connection to the server that runs the session, if that is another.
+	relayed net.Conn
 
 	login    wire.Login
 	who      auth.Principal

@@ -41,6 +41,8 @@ func (c *connection) logIn(ctx context.Context) error {
 		return c.refuse(refusal("Executive speaks TDS 7.1 and later"))
 	case !encrypted && !c.server.AllowPlaintext:
 		return c.refuse(refusal("Executive requires TLS; turn encryption on in the client"))
+	case c.server.Relay != nil:
+		return c.relayLogin(ctx, m)
 	}
 	if c.who, err = c.server.Auth.LogIn(ctx, auth.From(auth.TDS, c.socket.RemoteAddr().String()), c.login.User, c.login.Password); err != nil {
 		return c.refuse(refusal(err.Error()))

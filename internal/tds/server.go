@@ -24,6 +24,9 @@ type Server struct {
 	SQL     *sqlhost.Service
 	Secrets *secret.Keeper
 
+	// Relay, if set, passes sessions on, and Auth and SQL are not needed.
+	Relay Relay
+
 	Certificate func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 	// AllowPlaintext admits clients that cannot, or will not, use TLS.
 	AllowPlaintext bool
@@ -99,7 +102,9 @@ func (s *Server) serveClient(ctx context.Context, client net.Conn, forget func()
 	c := newConnection(s, client)
 	defer c.closeSession()
 	err := c.logIn(ctx)
-	if forget(); err == nil {
+	if forget(); err == nil && s.Relay != nil {
+		c.relay()
+	} else if err == nil {
 		err = c.serve(ctx)
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, io.EOF) && !errors.Is(err, net.ErrClosed) {

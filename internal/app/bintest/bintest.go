@@ -3,6 +3,7 @@ package bintest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -61,6 +62,8 @@ type Daemon struct {
 	// Flags and Env are added to the daemon's.
 	Flags, Env []string
 	URL, Token string
+	// Enclose, if set, may change the daemon's command before each start.
+	Enclose func(*exec.Cmd)
 
 	t       testing.TB
 	logPath string
@@ -105,10 +108,10 @@ func (d *Daemon) Start() {
 		url, _ = os.ReadFile(d.Dir.URL())
 		return len(url) > 0
 	})
-	if d.URL == "" {
+	if d.Token == "" {
 		token, err := os.ReadFile(d.Dir.AdminToken())
 		Must(d.t, err)
-		d.URL, d.Token = strings.TrimSpace(string(url)), strings.TrimSpace(string(token))
+		d.URL, d.Token = cmp.Or(d.URL, strings.TrimSpace(string(url))), strings.TrimSpace(string(token))
 	}
 }
 
@@ -125,6 +128,9 @@ func (d *Daemon) Launch() {
 	}
 	cmd := exec.Command(Binary(d.t), append([]string{"serve", "--data", string(d.Dir), "--listen", listen}, d.Flags...)...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), d.Env...), log, log
+	if d.Enclose != nil {
+		d.Enclose(cmd)
+	}
 	Must(d.t, cmd.Start())
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
@@ -141,6 +147,13 @@ func (d *Daemon) Kill() { _ = d.signal(os.Kill) }
 func (d *Daemon) Stop() {
 	d.t.Helper()
 	Must(d.t, d.signal(syscall.SIGTERM))
+}
+
+// AwaitExit returns once the daemon has stopped by itself.
+func (d *Daemon) AwaitExit() {
+	d.t.Helper()
+	Eventually(d.t, "the daemon has exited", func() bool { return len(d.exited) > 0 })
+	d.cmd = nil
 }
 
 func (d *Daemon) signal(signal os.Signal) error {

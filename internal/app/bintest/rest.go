@@ -15,7 +15,7 @@ import (
 // Client keeps connections open, as a program that calls the API often would.
 var Client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: 2 * Patience}
 
-// Try makes a call under /api/v1 and decodes a successful reply into out, unless that is nil.
+// Try makes a call under /api/v1 and decodes a successful reply into out, unless that is nil. A *string takes it as text.
 // Headers are names and values in turn. Any goroutine may call it.
 func (d *Daemon) Try(method, path, body string, out any, headers ...string) (status int, err error) {
 	request, err := http.NewRequest(method, d.URL+"/api/v1"+path, strings.NewReader(body))
@@ -33,9 +33,11 @@ func (d *Daemon) Try(method, path, body string, out any, headers ...string) (sta
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
-	switch {
+	switch text, isText := out.(*string); {
 	case err == nil && response.StatusCode >= 300:
 		err = fmt.Errorf("%s %s: %s: %s", method, path, response.Status, reply)
+	case isText:
+		*text = string(reply)
 	case err == nil && out != nil:
 		err = json.Unmarshal(reply, out)
 	}
@@ -67,6 +69,13 @@ func All[T any](d *Daemon, path string) (items []T) {
 func (d *Daemon) Runs(task string) []tasks.Run {
 	d.t.Helper()
 	return All[tasks.Run](d, "/runs?task="+url.QueryEscape(task))
+}
+
+// RunLog returns a run's output.
+func (d *Daemon) RunLog(id uint64) (log string) {
+	d.t.Helper()
+	d.Call("GET", fmt.Sprintf("/runs/%d/log", id), "", &log)
+	return log
 }
 
 // StartTask asks for a run, and returns it as it was acknowledged.

@@ -1,11 +1,12 @@
 LINTER = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TYPESCRIPT = typescript@5.9.3
 BENCH ?= .
+SEED ?= 2027
 
 # Where the servers can be installed, a test that lacks one fails instead of being skipped.
 REQUIRE = $(if $(shell command -v apt-get),1)
 
-.PHONY: screenshot dist limits stored-folder test lint tools generate build bench crash clients
+.PHONY: screenshot dist limits stored-folder test lint tools generate build bench crash clients faults
 
 test: tools lint
 	EXECUTIVE_TEST_REQUIRE=$(REQUIRE) go test -race ./...
@@ -34,7 +35,7 @@ limits:
 stored-folder:
 	EXECUTIVE_TEST_STORE_FOLDER=1 go test ./e2e -run FolderOfEachFormat -count 1
 
-# BENCH=Scheduler, Event, Query, Pump, Dashboard or TDS picks one family.
+# BENCH=Scheduler, Event, Query, Pump, Dashboard, Cluster or TDS picks one family.
 bench:
 	scripts/install-tools bench
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
@@ -51,3 +52,6 @@ clients:
 	npm install --silent --prefix bin/clients tedious
 	command -v sqlcmd bin/sqlcmd/bin/sqlcmd || micromamba create -qy -p $(CURDIR)/bin/sqlcmd -c conda-forge go-sqlcmd
 	PATH="$$PATH:$(CURDIR)/bin/sqlcmd/bin" NODE_PATH=$(CURDIR)/bin/clients/node_modules go test ./internal/tds -run OtherClients -count 1 -v
+
+faults: tools
+	EXECUTIVE_TEST_FAULTS=60 EXECUTIVE_TEST_SEED=$(SEED) go test ./e2e -run ClusterMeetsFaults -count 1 -v -timeout 30m

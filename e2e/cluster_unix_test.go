@@ -75,6 +75,15 @@ tasks:
 	awaitIncident(t, follower, alerts.KindUnfit, alerts.Open, "ONLY_ON_THE_FIRST")
 	after := follower.RunTask("chatty")
 
+	wantRefusal(t, follower, "cannot be rotated in a cluster", "key", "rotate")
+	saved, restored := filepath.Join(t.TempDir(), "cluster.backup"), bintest.New(t)
+	follower.Output("backup", saved)
+	restored.Output("restore", saved, "--data", string(restored.Dir))
+	if restored.Start(); len(restored.Nodes()) != 1 || restored.RunLog(after.ID) != output {
+		t.Errorf("a cluster's backup gave the nodes %v, or lost output", restored.Nodes())
+	}
+	restored.Kill()
+
 	first.Kill()
 	bintest.Must(t, os.RemoveAll(string(first.Dir)))
 	rest := nodes.Without(first)

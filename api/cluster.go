@@ -15,7 +15,11 @@ const ClusterPath = v1 + "/cluster"
 func (s *server) clusterRoutes() {
 	route(s, get(ClusterPath, "List nodes"), func(c *call, _ *struct{}) (client.Cluster, error) {
 		nodes, err := s.Cluster.Nodes(c.who)
-		return clusterOf(nodes), err
+		all := clusterOf(nodes)
+		if err == nil {
+			all.Workers, err = s.workers(c)
+		}
+		return all, err
 	})
 	route(s, post(ClusterPath+"/tokens", "Create join token").status(http.StatusCreated), func(c *call, _ *struct{}) (client.JoinToken, error) {
 		invitation, err := s.Cluster.Token(c.ctx, c.who)

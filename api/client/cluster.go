@@ -12,6 +12,8 @@ type Cluster struct {
 	Nodes []Node `json:"nodes"`
 	// Joining are those that have no vote yet.
 	Joining []Node `json:"joining,omitempty"`
+	// Workers are left out by a node that has no leader to ask.
+	Workers []Worker `json:"workers,omitempty"`
 }
 
 // A Node is one daemon.

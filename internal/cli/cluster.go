@@ -25,7 +25,7 @@ func (c *cli) cluster() *cobra.Command {
 		_, err = fmt.Fprintln(c.out, issued.Token)
 		return err
 	})
-	status := c.withJSON(c.remote("status", "Show the nodes", cobra.NoArgs, func(daemon *client.Client, _ []string) error {
+	status := c.withJSON(c.remote("status", "Show the nodes and the workers", cobra.NoArgs, func(daemon *client.Client, _ []string) error {
 		found, err := daemon.Cluster(c.ctx)
 		if err != nil {
 			return err
@@ -54,7 +54,13 @@ func (c *cli) printCluster(found client.Cluster) error {
 	for _, n := range slices.Concat(found.Nodes, found.Joining) {
 		t.row(cmp.Or(n.Address, "(alone)"), n.URL, n.State, n.Version, when(&n.LastSeen))
 	}
-	return t.flush()
+	if err := t.flush(); err != nil || len(found.Workers) == 0 {
+		return err
+	}
+	if _, err := fmt.Fprintln(c.out); err != nil {
+		return err
+	}
+	return c.workerListing().print(c, found.Workers)
 }
 
 func (c *cli) recoverNode() *cobra.Command {

@@ -24,13 +24,6 @@ import (
 	"github.com/executive-sql/executive/internal/testdb"
 )
 
-func wantAdvice(t *testing.T, d *bintest.Daemon, advice string, args ...string) {
-	t.Helper()
-	if _, stderr, status := d.Command(args...); status == 0 || !strings.Contains(stderr, advice) {
-		t.Errorf("executive %.80s: exit status %d, without %q:\n%s", strings.Join(args, " "), status, advice, stderr)
-	}
-}
-
 func awaitIncident(t *testing.T, d *bintest.Daemon, kind alerts.Kind, state alerts.State, about string) {
 	t.Helper()
 	bintest.Eventually(t, fmt.Sprintf("an incident of kind %s about %s is %s", kind, about, state), func() bool {
@@ -56,9 +49,9 @@ tasks:
 	first.Output("sql", "-q", "CREATE TABLE kept (n int)")
 	first.Output("worker", "token", "beside-erp")
 	wantAll(t, "a lone daemon's status", first.Output("cluster", "status"), first.URL, "leader", "beside-erp")
-	wantAdvice(t, first, "--cluster", "cluster", "token")
+	wantRefusal(t, first, "--cluster", "cluster", "token")
 	first.Stop()
-	wantAdvice(t, first, "dbo.kept", "serve", "--listen", "127.0.0.1:0", "--cluster", "127.0.0.1:0")
+	wantRefusal(t, first, "dbo.kept", "serve", "--listen", "127.0.0.1:0", "--cluster", "127.0.0.1:0")
 	first.Start()
 	first.Output("sql", "-q", "DROP TABLE kept")
 	first.Stop()
@@ -69,14 +62,14 @@ tasks:
 	}
 	nodes.Start()
 	follower := nodes[1]
-	wantAdvice(t, follower, "linked server", "sql", "-q", "SELECT 1 AS n INTO kept")
-	wantAdvice(t, follower, "another daemon", "serve", "--listen", "127.0.0.1:0")
-	wantAdvice(t, follower, "stop it first", "cluster", "recover")
+	wantRefusal(t, follower, "linked server", "sql", "-q", "SELECT 1 AS n INTO kept")
+	wantRefusal(t, follower, "another daemon", "serve", "--listen", "127.0.0.1:0")
+	wantRefusal(t, follower, "stop it first", "cluster", "recover")
 	wantEveryDoor(t, follower)
 	awaitIncident(t, follower, alerts.KindUnfit, alerts.Open, "ONLY_ON_THE_FIRST")
 	after := follower.RunTask("chatty")
 
-	wantAdvice(t, follower, "cannot be rotated in a cluster", "key", "rotate")
+	wantRefusal(t, follower, "cannot be rotated in a cluster", "key", "rotate")
 	saved, restored := filepath.Join(t.TempDir(), "cluster.backup"), bintest.New(t)
 	follower.Output("backup", saved)
 	restored.Output("restore", saved, "--data", string(restored.Dir))
@@ -101,7 +94,7 @@ tasks:
 		})
 	})
 	wantAll(t, "the status", follower.Output("cluster", "status"), "unreachable", first.URL, "leader", "follower")
-	wantAdvice(t, follower, "remove those that are lost first", "cluster", "remove", follower.URL)
+	wantRefusal(t, follower, "remove those that are lost first", "cluster", "remove", follower.URL)
 	follower.Output("cluster", "remove", first.Address())
 	awaitIncident(t, follower, alerts.KindNode, alerts.Resolved, first.Address())
 
@@ -111,8 +104,8 @@ tasks:
 	last[0].Output("cluster", "remove", leader.URL)
 	leader.AwaitExit()
 	last.AwaitWhole()
-	wantAdvice(t, leader, "has been removed", "serve", "--listen", "127.0.0.1:0")
-	wantAdvice(t, last[0], "the only one", "cluster", "remove", last[0].URL)
+	wantRefusal(t, leader, "has been removed", "serve", "--listen", "127.0.0.1:0")
+	wantRefusal(t, last[0], "the only one", "cluster", "remove", last[0].URL)
 }
 
 // wantEveryDoor uses a node's API, dashboard and TDS endpoint.
@@ -216,7 +209,7 @@ func TestClusterIsRestartedNodeByNodeAndRecoveredFromItsLastNode(t *testing.T) {
 	lost[0].Kill()
 	lost[1].Kill()
 	bintest.Eventually(t, "a leader without a majority has stopped its work", func() bool { return marker.processes(t) == 0 })
-	wantAdvice(t, survivor, "needs 2 of its 3 nodes", "cluster", "status")
+	wantRefusal(t, survivor, "needs 2 of its 3 nodes", "cluster", "status")
 	if status, err := survivor.Try("POST", "/tasks/short/runs", "", nil); status != http.StatusServiceUnavailable || !strings.Contains(err.Error(), "nothing was done") {
 		t.Errorf("a start without a leader: %v", err)
 	}
@@ -257,18 +250,18 @@ func TestJoiningIsRefusedWithAdvice(t *testing.T) {
 	join := func(token string) []string {
 		return append(slices.Clip(serve), "--cluster", "127.0.0.1:0", "--join", token)
 	}
-	wantAdvice(t, used, "has been in use", join(token)...)
-	wantAdvice(t, fresh, "the whole of a token", join(token[:len(token)/2])...)
-	wantAdvice(t, fresh, "not valid", join(strings.Replace(token, "exec_join_", "exec_join_X", 1))...)
-	wantAdvice(t, fresh, "needs a token", join("")...)
-	wantAdvice(t, fresh, "needs --cluster", append(serve, "--join", token)...)
-	wantAdvice(t, fresh, "a host and a port", append(serve, "--cluster", "node1")...)
-	wantAdvice(t, node, "no node", "cluster", "remove", "elsewhere")
+	wantRefusal(t, used, "has been in use", join(token)...)
+	wantRefusal(t, fresh, "the whole of a token", join(token[:len(token)/2])...)
+	wantRefusal(t, fresh, "not valid", join(strings.Replace(token, "exec_join_", "exec_join_X", 1))...)
+	wantRefusal(t, fresh, "needs a token", join("")...)
+	wantRefusal(t, fresh, "needs --cluster", append(serve, "--join", token)...)
+	wantRefusal(t, fresh, "a host and a port", append(serve, "--cluster", "node1")...)
+	wantRefusal(t, node, "no node", "cluster", "remove", "elsewhere")
 
 	// A token that a mail has wrapped works, after all those tries.
 	fresh.Flags = []string{"--cluster", "127.0.0.1:0", "--join", token[:70] + "\r\n " + token[70:]}
 	fresh.Start()
 	bintest.Cluster{node, fresh}.AwaitWhole()
 	fresh.Stop()
-	wantAdvice(t, fresh, "keeps its address", append(serve, "--cluster", "127.0.0.1:1")...)
+	wantRefusal(t, fresh, "keeps its address", append(serve, "--cluster", "127.0.0.1:1")...)
 }

@@ -214,6 +214,12 @@ func TestClusterIsRestartedNodeByNodeAndRecoveredFromItsLastNode(t *testing.T) {
 		t.Errorf("a start without a leader: %v", err)
 	}
 
+	health, err := http.Get(survivor.URL + "/healthz")
+	bintest.Must(t, err)
+	if _ = health.Body.Close(); health.StatusCode != http.StatusOK {
+		t.Errorf("a node that only lacks a leader is %s", health.Status)
+	}
+
 	survivor.Stop()
 	if survivor.Output("cluster", "recover", "--dry-run"); !survivor.Dir.IsNode() {
 		t.Fatal("a dry run changed the folder")

@@ -129,10 +129,15 @@ func (a *App) join(ctx context.Context) error {
 	return cluster.Join(ctx, a.Dir, a.Node.Address, a.Node.Join)
 }
 
-// frontDoors passes every request to the leader, but for the one that tells why there is none.
+// frontDoors passes every request to the leader, but for those that matter most when there is none.
 func (a *App) frontDoors() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("/", a.node)
+	// A node that cannot keep its store exits, and restarting one for want of a leader would not help.
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprintln(w, `{"status":"ok"}`)
+	})
 	mux.HandleFunc("GET "+api.ClusterPath, func(w http.ResponseWriter, r *http.Request) {
 		answered := !a.node.HasLeader() && a.node.ReadOnly(func(db *store.DB) error {
 			return api.ListNodes(w, r, auth.New(db, audit.Record), a.node.Nodes)

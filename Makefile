@@ -6,7 +6,7 @@ SEED ?= 2027
 # Where the servers can be installed, a test that lacks one fails instead of being skipped.
 REQUIRE = $(if $(shell command -v apt-get),1)
 
-.PHONY: screenshot dist limits stored-folder test lint tools generate build bench crash clients faults
+.PHONY: screenshot dist limits stored-folder test lint tools generate build bench crash clients faults trino
 
 test: tools lint
 	EXECUTIVE_TEST_REQUIRE=$(REQUIRE) go test -race ./...
@@ -55,3 +55,7 @@ clients:
 
 faults: tools
 	EXECUTIVE_TEST_FAULTS=60 EXECUTIVE_TEST_SEED=$(SEED) go test ./e2e -run ClusterMeetsFaults -count 1 -v -timeout 30m
+
+trino: tools
+	$(if $(TRINO_HOME),,$(error Set TRINO_HOME to a Trino server's folder))
+	go test -p 1 ./internal/queryengine/connector/trino ./internal/queryengine/execute -run 'Contract|Session|Trino|RandomQueries' -count 1 -timeout 30m

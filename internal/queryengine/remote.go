@@ -302,8 +302,8 @@ func callText(dialect connector.Dialect, name tsql.Name, args []argument, marker
 		return "CALL " + quote(`"`, `"`, strings.ToLower(name.Schema), strings.ToLower(name.Object)) + "(" + all + ")", nil
 	case connector.Oracle:
 		return "BEGIN " + quote(`"`, `"`, strings.ToUpper(name.Database), strings.ToUpper(name.Schema), strings.ToUpper(name.Object)) + "(" + all + "); END;", nil
-	case connector.ODBC:
-		return "", errors.New("call an ODBC server's procedures with EXEC ('…') AT")
+	case connector.ODBC, connector.Trino:
+		return "", errors.New("call this server's procedures with EXEC ('…') AT")
 	case connector.MySQL:
 		return "CALL " + quote("`", "`", name.Database, name.Object) + "(" + all + ")", nil
 	}

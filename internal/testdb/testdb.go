@@ -95,10 +95,46 @@ func Own(t testing.TB, kind Kind, options Options) *Server {
 // Trino starts a Trino server for one test alone. Without TRINO_HOME the test is always skipped, as the server is slow to start.
 func Trino(t testing.TB, options Options) *Server {
 	t.Helper()
+	needTrino(t)
+	return Own(t, KindTrino, options)
+}
+
+func needTrino(t testing.TB) {
+	t.Helper()
 	if os.Getenv("TRINO_HOME") == "" {
 		t.Skip("needs Trino: set TRINO_HOME to its installation")
 	}
-	return Own(t, KindTrino, options)
+}
+
+var sharedTrino = sync.OnceValues(func() (*Server, error) {
+	postgres, err := shared[KindPostgres]()
+	if err != nil {
+		return nil, err
+	}
+	return Start(KindTrino, Options{Catalogs: map[string]string{"pg": postgres.URL()}})
+})
+
+// TrinoSchema returns the URL, with a user of its own, of a new schema in the catalog memory or pg of the test binary's shared Trino.
+// EXECUTIVE_TEST_TRINO may name a running one that has those catalogs and tpch.
+func TrinoSchema(t testing.TB, catalog string) string {
+	t.Helper()
+	address := os.Getenv(KindTrino.variable())
+	if address == "" {
+		needTrino(t)
+		server, err := sharedTrino()
+		require(t, KindTrino, err)
+		address = server.URL()
+	}
+	u, err := url.Parse(address)
+	name := newName()
+	if err == nil {
+		_, err = AskTrino(address, "CREATE SCHEMA "+catalog+"."+name)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	u.User, u.Path = url.User(name), "/"+catalog+"/"+name
+	return u.String()
 }
 
 func require(t testing.TB, kind Kind, err error) {

@@ -1,9 +1,6 @@
 package testdb
 
-import (
-	"os"
-	"testing"
-)
+import "testing"
 
 func TestDatabasesAreSeparateAndSurviveARestart(t *testing.T) {
 	for _, kind := range []Kind{KindPostgres, KindMySQL} {
@@ -20,17 +17,5 @@ func TestDatabasesAreSeparateAndSurviveARestart(t *testing.T) {
 				t.Errorf("the first database holds %s, want 1", got)
 			}
 		})
-	}
-}
-
-func TestTrinoReadsItsCatalogs(t *testing.T) {
-	if os.Getenv("TRINO_HOME") == "" {
-		t.Skip("needs Trino: set TRINO_HOME to its installation")
-	}
-	postgres := Postgres(t)
-	Exec(t, postgres, "CREATE TABLE t (n int); INSERT INTO t VALUES (7)")
-	server := Trino(t, Options{Catalogs: map[string]string{"pg": postgres}})
-	if rows, err := AskTrino(server.URL(), "SELECT n FROM pg.public.t"); err != nil || len(rows) != 1 || rows[0][0] != 7.0 {
-		t.Errorf("got %v, %v", rows, err)
 	}
 }

@@ -29,7 +29,7 @@ type job struct {
 }
 
 // maxError is how much of a step's error is sent, in bytes. The daemon masks it, and keeps less.
-const maxError = 64 << 10
+const maxError = 16 << 10
 
 // begin sets a ticket's job going, unless the worker has no room for it.
 func (w *Worker) begin(ticket jetstream.Msg) bool {

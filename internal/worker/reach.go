@@ -96,12 +96,17 @@ func (r *Reach) Session(call step.Call, output io.Writer) *queryengine.Session {
 
 // LogEvents keeps events for the daemon, which gets them with the outcome.
 func (r *Reach) LogEvents(_ context.Context, _ step.Call, events ...eventlog.Event) error {
-	const longest = 2 << 10 // so that they fit one report; the output has them whole
+	// They must fit one report. A message is not cut, as that could leave part of a secret that the daemon would not know to mask.
+	room := 96 << 10
+	for i := range slices.Backward(events) {
+		if size := len(events[i].Message); size <= room {
+			room -= size
+		} else {
+			events[i].Message = "The server's message is too long to log; it is in the step's output"
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, e := range events {
-		e.Message = e.Message[:min(len(e.Message), longest)]
-		r.outcome.Events = append(r.outcome.Events, e)
-	}
+	r.outcome.Events = append(r.outcome.Events, events...)
 	return nil
 }

@@ -34,13 +34,14 @@ type Source interface {
 // Dialect names a flavour of SQL.
 type Dialect string
 
-// The dialects. Their placeholders are $1, ?, ?, @p1, :1 and ?.
+// The dialects. Their placeholders are $1, ?, ?, @p1, :1, ? and ?.
 const (
 	Postgres  Dialect = "postgres"
 	MySQL     Dialect = "mysql"
 	SQLite    Dialect = "sqlite"
 	SQLServer Dialect = "sqlserver"
 	Oracle    Dialect = "oracle"
+	Trino     Dialect = "trino"
 	// ODBC is the SQL of a server that is known only through its ODBC driver.
 	ODBC Dialect = "odbc"
 )

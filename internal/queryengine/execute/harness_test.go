@@ -12,6 +12,7 @@ import (
 	"github.com/executive-sql/executive/internal/queryengine/connector/mysql"
 	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
 	"github.com/executive-sql/executive/internal/queryengine/connector/sqlite"
+	"github.com/executive-sql/executive/internal/queryengine/connector/trino"
 	"github.com/executive-sql/executive/internal/queryengine/standalone"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 	"github.com/executive-sql/executive/internal/testdb"
@@ -22,6 +23,7 @@ const (
 	pg    = "pg"
 	maria = "maria"
 	lite  = "lite"
+	lake  = "lake" // Trino
 	here  = "here"
 )
 
@@ -45,11 +47,11 @@ func newWorldWith(t testing.TB, options queryengine.Options, servers ...string) 
 	options.SpillDir = t.TempDir()
 	w := &world{TB: t, urls: map[string]string{}}
 	for _, name := range servers {
-		if start := map[string]func(testing.TB) string{pg: testdb.Postgres, maria: testdb.MySQL, lite: testdb.SQLite}[strings.TrimRight(name, "0123456789")]; start != nil && w.urls[name] == "" {
+		if start := map[string]func(testing.TB) string{pg: testdb.Postgres, maria: testdb.MySQL, lite: testdb.SQLite, lake: trinoSchema}[strings.TrimRight(name, "0123456789")]; start != nil && w.urls[name] == "" {
 			w.urls[name] = start(t)
 		}
 	}
-	w.engine, w.host = queryengine.New(options), standalone.New(connector.Drivers{postgres.Driver, mysql.Driver, sqlite.Driver})
+	w.engine, w.host = queryengine.New(options), standalone.New(connector.Drivers{postgres.Driver, mysql.Driver, sqlite.Driver, trino.Driver})
 	t.Cleanup(func() {
 		if err := errors.Join(w.engine.Close(), w.host.Close()); err != nil {
 			t.Error(err)
@@ -79,6 +81,10 @@ func (w *world) on(server string, statements ...string) {
 	w.Helper()
 	if server == here {
 		w.want(strings.Join(statements, ";\n"), "")
+		return
+	}
+	if server == lake {
+		w.onTrino(statements)
 		return
 	}
 	testdb.Exec(w, w.urls[server], statements...)

@@ -36,6 +36,7 @@ var awkwardColumns = map[string]string{
 	here:  "s nvarchar(8), b nvarchar(8) COLLATE Latin1_General_CS_AS, m datetime2(6), f float",
 	lite:  "s text, b text COLLATE NOCASE, m datetime, f real",
 	pg:    "s varchar(8), b char(3), m timestamp, f float8",
+	lake:  "s varchar(8), b char(3), m timestamp(6), f double",
 	maria: "s varchar(8), b varchar(8) COLLATE utf8mb4_bin, m datetime(6), f double",
 }
 
@@ -57,8 +58,14 @@ func (r dice) fill(w *world, server, table string, rows int) {
 		}
 		values = append(values, "("+strings.Join(row, ", ")+")")
 	}
-	w.on(server, "CREATE TABLE "+table+" (id int PRIMARY KEY, n int, k smallint, d decimal(12,2), t date, "+awkwardColumns[server]+")",
-		"INSERT INTO "+table+" (id, "+strings.Join(awkwardNames, ", ")+") VALUES "+strings.Join(values, ", "))
+	create := "CREATE TABLE " + table + " (id int PRIMARY KEY, n int, k smallint, d decimal(12,2), t date, " + awkwardColumns[server] + ")"
+	insert := "INSERT INTO " + table + " (id, " + strings.Join(awkwardNames, ", ") + ") VALUES " + strings.Join(values, ", ")
+	if server == lake { // which has no keys, and turns no text into a date
+		w.on(server, strings.Replace(create, " PRIMARY KEY", "", 1))
+		w.want(strings.Replace(insert, "INTO ", "INTO lake...", 1), "")
+		return
+	}
+	w.on(server, create, insert)
 }
 
 func (r dice) column(tables []string, names ...string) string {
@@ -177,7 +184,7 @@ func canonical(out *transcript) string {
 }
 
 func TestRandomQueriesAgreeWithPushdownOnAndOff(t *testing.T) {
-	for i, servers := range [][2]string{{pg, pg}, {maria, maria}, {lite, lite}, {maria, pg}, {here, maria}, {lite, pg}} {
+	for i, servers := range [][2]string{{pg, pg}, {maria, maria}, {lite, lite}, {maria, pg}, {here, maria}, {lite, pg}, {lake, lake}, {pg, lake}} {
 		t.Run(servers[0]+" and "+servers[1], func(t *testing.T) {
 			t.Parallel()
 			w, r := newWorld(t, servers[:]...), dice{rand.New(rand.NewPCG(*seed, uint64(i)))}
@@ -185,7 +192,11 @@ func TestRandomQueriesAgreeWithPushdownOnAndOff(t *testing.T) {
 			r.fill(w, servers[1], "b", 40)
 			compared := 0
 			for range *queries {
-				query := placed(r.query(), func(table string) string { return servers[table[0]-'a'] })
+				query := r.query()
+				for servers[1] == lake && strings.HasPrefix(query, "BEGIN TRAN") { // Trino cannot roll a change back
+					query = r.query()
+				}
+				query = placed(query, func(table string) string { return servers[table[0]-'a'] })
 				on, off := w.run("SET PUSHDOWN ON "+query), w.run("SET PUSHDOWN OFF "+query)
 				// Whether a row that is later dropped gets to overflow depends on the plan, as in SQL Server.
 				if slices.Contains(on.lines, "error 8115") || slices.Contains(off.lines, "error 8115") {

@@ -142,7 +142,7 @@ func (g *generator) remoteFold(f *plan.Fold, arg term, inside string) term {
 		result.sql = "SUM(" + cast(inside, "bigint") + ")"
 	case k == types.Float && f.Args[0].Type.Kind == types.Real && g.dialect != sqlServer:
 		refuse("a sum of reals")
-	case g.dialect == postgres && k.IsInteger() && (k == types.Int || f.Name == "SUM"):
+	case (g.dialect == postgres || g.dialect == trino) && k.IsInteger() && (k == types.Int || f.Name == "SUM"):
 		result.sql = cast(result.sql, g.typeName(f.Column.Type))
 	case g.dialect == mySQL && k == types.BigInt && f.Name == "SUM":
 		result.sealed = true // it is a decimal there, which no cast checks

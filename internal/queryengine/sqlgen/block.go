@@ -62,7 +62,7 @@ func (g *generator) sortKeys(keys []plan.SortKey) (written []string) {
 	for _, key := range keys {
 		if t := g.column(key.Column); !t.constant {
 			sql := g.ordered(t, key.Column.Type) + direction(key.Desc)
-			if (g.dialect == postgres || g.dialect == oracle) && key.Column.Nullable {
+			if (g.dialect == postgres || g.dialect == oracle || g.dialect == trino) && key.Column.Nullable {
 				sql += map[bool]string{false: " NULLS FIRST", true: " NULLS LAST"}[key.Desc]
 			}
 			if !slices.Contains(written, sql) {
@@ -99,6 +99,8 @@ func (g *generator) limitClause(b *block) string {
 		return " LIMIT 9223372036854775807 OFFSET " + offset
 	case b.limit == plan.NoLimit:
 		return " OFFSET " + offset
+	case g.dialect == trino:
+		return " OFFSET " + offset + " LIMIT " + limit
 	}
 	return " LIMIT " + limit + " OFFSET " + offset
 }

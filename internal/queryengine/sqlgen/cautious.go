@@ -41,6 +41,9 @@ func (g *generator) distinctlyNamed(items []string) []string {
 }
 
 func (g *generator) checkNode(n plan.Node) {
+	if g.dialect == trino {
+		checkForTrino(n)
+	}
 	if !g.cautious() {
 		return
 	}

@@ -72,7 +72,7 @@ func (g *generator) stored(table *plan.Table, a *plan.Action) []string {
 		t, from := g.value(e), e.Type
 		copied := t.field != nil && t.field.NativeType == to.NativeType && from.Collate(to.Type.Collation) == to.Type
 		number := from.Kind.IsInteger() && (to.Type.Kind.IsInteger() || to.Type.Kind == types.Decimal) || from.Kind == types.Decimal && to.Type.Kind == types.Decimal
-		if !copied && (!number || t.sealed || !g.trusts(to)) || to.Type.Kind == types.Bit && (!copied || g.dialect == postgres) {
+		if !copied && (!number || t.sealed || !g.trusts(to)) || to.Type.Kind == types.Bit && (!copied || g.dialect == postgres || g.dialect == trino) {
 			refuse("a conversion on storing")
 		}
 		values[i] = t.sql
@@ -99,6 +99,8 @@ func (g *generator) fieldLiteral(v types.Value, field *connector.Column) string 
 		return "NULL"
 	case g.dialect == postgres && (k == types.Bit || field.NativeType == "money"):
 		return "'" + v.String() + "'"
+	case g.dialect == trino && k == types.Bit:
+		return strconv.FormatBool(v.Bool())
 	case g.dialect == sqlite && k.IsDecimal():
 		f, err := strconv.ParseFloat(v.String(), 64)
 		if err != nil || strconv.FormatFloat(f, 'f', v.Scale(), 64) != v.String() {

@@ -73,7 +73,7 @@ func (g *generator) compare(e *plan.Expr) string {
 	}
 	l, r := g.sides(e.Name, e.Collation, left, g.value(left), right, g.value(right))
 	switch {
-	case e.Name != plan.Same, g.local(), g.dialect == postgres:
+	case e.Name != plan.Same, g.local(), g.dialect == postgres, g.dialect == trino:
 		return l + " " + e.Name + " " + r
 	case g.dialect == mySQL:
 		return l + " <=> " + r
@@ -113,7 +113,7 @@ func (g *generator) mayMeet(left *plan.Expr, l term, right *plan.Expr, r term) {
 		g.mayHold(l, right.Value)
 	case g.dialect == sqlServer && a != b && (a == types.DateTime || b == types.DateTime):
 		refuse("a datetime beside another kind of time")
-	case g.dialect == sqlServer && !fitTogether(left.Type, right.Type):
+	case (g.dialect == sqlServer || g.dialect == trino) && !fitTogether(left.Type, right.Type):
 		refuse("decimals that no one type holds")
 	}
 }
@@ -152,7 +152,7 @@ func (g *generator) ordered(t term, of types.Type) string {
 	case g.local(), k.Storage() != types.InBytes, t.constant, k.IsText() && g.site.CollationCompatible:
 	case k.IsText() && exact && g.dialect == postgres && t.field.NativeType != "citext":
 		return sql + ` COLLATE "C"`
-	case k.IsText() && exact && g.dialect == sqlite, !k.IsText() && g.dialect == postgres:
+	case k.IsText() && exact && (g.dialect == sqlite || g.dialect == trino), !k.IsText() && g.dialect == postgres:
 	default:
 		refuse("an order that is the server's own")
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/connector/native"
 	"github.com/executive-sql/executive/internal/queryengine/plan"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -42,7 +43,7 @@ var (
 
 	dialects = map[connector.Dialect]*dialect{
 		connector.Postgres: postgres, connector.MySQL: mySQL, connector.SQLite: sqlite, connector.SQLServer: sqlServer,
-		connector.Oracle: oracle, connector.ODBC: odbc,
+		connector.Oracle: oracle, connector.Trino: trino, connector.ODBC: odbc,
 	}
 )
 
@@ -81,6 +82,8 @@ func (g *generator) typeName(t types.Type) string {
 	switch {
 	case g.local():
 		return g.linker.TypeName(t)
+	case g.dialect == trino:
+		return trinoType(t)
 	case g.dialect == postgres && t.Kind == types.Float:
 		return "float8"
 	case g.dialect == postgres && t.Kind.IsMoney():
@@ -94,7 +97,7 @@ func (g *generator) typeName(t types.Type) string {
 // literal writes a constant for a server.
 func (g *generator) literal(v types.Value, t types.Type) string {
 	switch k := v.Kind(); {
-	case v.IsNull() && t.Kind.IsNumeric() && (g.dialect == postgres || g.dialect == sqlServer):
+	case v.IsNull() && t.Kind.IsNumeric() && (g.dialect == postgres || g.dialect == sqlServer || g.dialect == trino):
 		return cast("NULL", g.typeName(t))
 	case v.IsNull() && t.Kind.IsNumeric() && g.dialect == mySQL:
 		return cast("NULL", "SIGNED")
@@ -102,6 +105,8 @@ func (g *generator) literal(v types.Value, t types.Type) string {
 		return "NULL"
 	case g.dialect == oracle:
 		return oracleLiteral(v)
+	case g.dialect == trino && !k.IsText() && !k.IsInteger():
+		return native.TrinoLiteral(v)
 	case k.IsText():
 		return g.text(v.Str())
 	case k.IsInteger():

@@ -107,7 +107,7 @@ func StoredColumn(table *plan.Table, field int) string {
 func (g *generator) fieldTerm(alias string, field *connector.Column) term {
 	t := term{sql: alias + "." + g.quote(field.Name), field: field, sealed: field.AsText || !g.trusts(field)}
 	switch {
-	case g.dialect != postgres:
+	case g.dialect != postgres && g.dialect != trino:
 	case field.Type.Kind == types.Bit && !t.sealed:
 		t.sql = cast(t.sql, "integer")
 	case field.AsText && field.NativeType == "":
@@ -179,13 +179,13 @@ func (g *generator) compute(n *plan.Compute) *block {
 }
 
 func (g *generator) join(n *plan.Join) *block {
-	if n.Lateral || n.Kind == plan.Full && g.dialect != sqlServer {
+	if n.Lateral || n.Kind == plan.Full && g.dialect != sqlServer && g.dialect != trino {
 		g.onlyLocal("a lateral or full join")
 	}
 	has := func(op string) bool {
 		return slices.ContainsFunc(n.On, func(e *plan.Expr) bool { return e.Name == op })
 	}
-	if has(plan.Same) && !has("=") && g.dialect == postgres {
+	if has(plan.Same) && !has("=") && (g.dialect == postgres || g.dialect == trino) {
 		refuse("a join that would compare every row with every other")
 	}
 	left := g.open(n, n.Left)
@@ -199,7 +199,7 @@ func (g *generator) join(n *plan.Join) *block {
 	if left.locked || right.locked {
 		refuse("a join of rows that are to be locked")
 	}
-	if right.from == "" || right.joined || n.Lateral || n.Kind != plan.Inner && (right.computed || n.Kind == plan.Full && len(right.where) > 0) {
+	if right.from == "" || right.joined || g.keepsOwnFilter(right) || n.Lateral || n.Kind != plan.Inner && (right.computed || n.Kind == plan.Full && len(right.where) > 0) {
 		right = g.wrap(right)
 	}
 	if n.Lateral {
@@ -219,6 +219,9 @@ func (g *generator) exists(n *plan.Join, left *block) *block {
 		left = g.wrap(left)
 	}
 	right := g.open(n, n.Right)
+	if g.keepsOwnFilter(right) {
+		right = g.wrap(right)
+	}
 	right.where = append(right.where, g.conditions(n.On)...)
 	test := "EXISTS (" + g.nested(right, nil) + ")"
 	if n.Kind == plan.Anti {

@@ -162,6 +162,8 @@ func (g *generator) datePart(part string, x *plan.Expr) string {
 		return ""
 	case g.dialect == sqlServer:
 		return "DATEPART(" + part + ", " + g.operand(x) + ")"
+	case g.dialect == trino:
+		return cast("EXTRACT("+part+" FROM "+g.operand(x)+")", "integer")
 	case g.dialect == postgres:
 		return cast("date_part('"+strings.ToLower(part)+"', "+g.operand(x)+")", "integer")
 	}
@@ -185,11 +187,13 @@ func (g *generator) arithmetic(e *plan.Expr) string {
 		return ""
 	case g.dialect == mySQL:
 		return g.mySQLArithmetic(e.Name, args[0], args[1], t)
+	case g.dialect == trino && e.Name == "/" && (args[1].Op != plan.Const || args[1].Value.Int() == -1):
+		return "" // the least integer divided by -1 wraps around in some versions
 	case e.Name == "%" && (args[1].Op != plan.Const || args[1].Value.Int() == -1):
 		return "" // the least integer modulo -1 overflows in some
 	}
 	as := func(arg *plan.Expr) string {
-		if arg.Op == plan.Ref && arg.Type == t && g.dialect != sqlServer {
+		if arg.Op == plan.Ref && arg.Type == t && g.dialect != sqlServer && g.dialect != trino {
 			return g.operand(arg)
 		}
 		return cast(g.operand(arg), g.typeName(t))
@@ -243,6 +247,8 @@ func (g *generator) decimalArithmetic(op string, a, b *plan.Expr, t types.Type) 
 		return ""
 	case g.dialect == mySQL && t.Scale == 0:
 		return "" // a decimal(20,0) may be an unsigned bigint there, which has no room for the result
+	case g.dialect == trino:
+		return "(" + g.trinoDecimal(a) + " " + op + " " + g.trinoDecimal(b) + ")"
 	}
 	return "(" + g.operand(a) + " " + op + " " + g.operand(b) + ")"
 }

@@ -12,9 +12,10 @@ import (
 	"github.com/executive-sql/executive/internal/queryengine/connector/oracle"
 	"github.com/executive-sql/executive/internal/queryengine/connector/postgres"
 	"github.com/executive-sql/executive/internal/queryengine/connector/sqlite"
+	"github.com/executive-sql/executive/internal/queryengine/connector/trino"
 )
 
 // Drivers are the connectors that Executive offers.
 var Drivers = connector.Drivers{
-	mssql.Driver, postgres.Driver, mysql.Driver, sqlite.Driver, oracle.Driver, odbc.Driver, files.Driver, access.Driver, imap.Driver,
+	mssql.Driver, postgres.Driver, mysql.Driver, sqlite.Driver, oracle.Driver, trino.Driver, odbc.Driver, files.Driver, access.Driver, imap.Driver,
 }

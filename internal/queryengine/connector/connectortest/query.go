@@ -105,7 +105,10 @@ func columns(declarations ...string) []types.Column {
 
 // checkValue reads a value and a NULL, and copies them back by the bulk path and as an argument.
 func (d *database) checkValue(name string, c ValueCase) {
-	d.exec("CREATE TABLE "+name+" (n int, v "+c.Declared+" NULL)", "INSERT INTO "+name+" VALUES (1, NULL), (2, "+c.Literal+")")
+	if d.source.Dialect() != connector.Trino { // which has no such word
+		c.Declared += " NULL"
+	}
+	d.exec("CREATE TABLE "+name+" (n int, v "+c.Declared+")", "INSERT INTO "+name+" VALUES (1, NULL), (2, "+c.Literal+")")
 	table := d.table(name)
 	if got := table.Columns[1].Type.String(); got != c.Type {
 		d.Errorf("%s is %s, want %s", c.Declared, got, c.Type)

@@ -25,7 +25,7 @@ func Placeholder(dialect connector.Dialect, n int) string {
 func Quote(dialect connector.Dialect, parts ...string) string {
 	opener, closer := "`", "`" // SQLite would read an unknown name in double quotes as a string
 	switch dialect {
-	case connector.Postgres, connector.Oracle, connector.ODBC:
+	case connector.Postgres, connector.Oracle, connector.Trino, connector.ODBC:
 		opener, closer = `"`, `"`
 	case connector.SQLServer:
 		opener, closer = "[", "]"

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/executive-sql/executive/internal/auth"
@@ -63,6 +64,8 @@ func (d *Dashboard) examine(r request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	rank := map[monitor.Status]int{monitor.Problem: -2, monitor.Warning: -1}
+	slices.SortStableFunc(findings, func(a, b monitor.Finding) int { return rank[a.Status] - rank[b.Status] })
 	return r.fragment(findingList(findings))
 }
 

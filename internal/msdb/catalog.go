@@ -27,6 +27,8 @@ type catalog struct {
 	accounts, profiles map[string]row
 	// schedules are keyed by id.
 	schedules map[string]row
+	// latest is the key of the job last edited, which the next call nearly always wants.
+	latest string
 }
 
 // A job is a row of sysjobs, with its steps in order and the ids of its schedules.
@@ -53,10 +55,14 @@ const (
 	groupColumn = "_group"
 	// wordsColumn describes a native schedule.
 	wordsColumn = "_words"
+	// gapColumn marks what stands for a step whose number an imported script has skipped.
+	gapColumn = "_gap"
+	// replacesColumn says where an imported script made an earlier job of the same name.
+	replacesColumn = "_replaces"
 )
 
 func newCatalog() *catalog {
-	c := &catalog{map[string]*job{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}}
+	c := &catalog{map[string]*job{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}, map[string]row{}, ""}
 	for _, builtIn := range []struct {
 		id, class int
 		name      string
@@ -74,7 +80,7 @@ func newCatalog() *catalog {
 func (c *catalog) clone() *catalog {
 	return &catalog{
 		maps.Clone(c.jobs), maps.Clone(c.alerts), maps.Clone(c.operators), maps.Clone(c.categories),
-		maps.Clone(c.accounts), maps.Clone(c.profiles), maps.Clone(c.schedules),
+		maps.Clone(c.accounts), maps.Clone(c.profiles), maps.Clone(c.schedules), c.latest,
 	}
 }
 
@@ -84,11 +90,15 @@ func key(name string) string { return store.Fold(strings.TrimSpace(name)) }
 // edit puts a copy in a job's place, and returns it to be changed. Its steps' rows are still shared.
 func (c *catalog) edit(j *job) *job {
 	j = &job{maps.Clone(j.Row), slices.Clone(j.Steps), slices.Clone(j.Schedules)}
-	c.jobs[key(j.Row["name"])] = j
+	c.latest = key(j.Row["name"])
+	c.jobs[c.latest] = j
 	return j
 }
 
 func (c *catalog) jobWithID(id string) *job {
+	if j := c.jobs[c.latest]; j != nil && j.Row["job_id"] == id {
+		return j
+	}
 	for _, j := range c.jobs {
 		if j.Row["job_id"] == id {
 			return j

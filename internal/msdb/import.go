@@ -54,8 +54,12 @@ func Import(ctx context.Context, files []importer.File, o importer.Options) (_ *
 	for _, s := range r.skips {
 		result.Notes = append(result.Notes, s.Note)
 	}
+	kept := map[string]bool{}
+	for _, j := range r.committed.jobs {
+		kept[j.Row["job_id"]] = true
+	}
 	for _, j := range r.added {
-		if r.committed.jobWithID(j["job_id"]) == nil {
+		if !kept[j["job_id"]] {
 			item := &importer.Item{Kind: "task", Name: j["name"], Place: j.place()}
 			item.Note(importer.CannotRun, "it is left out, because the script deletes it again or rolls it back")
 			result.Items = append(result.Items, item)
@@ -87,6 +91,7 @@ var (
 	addsJob       = regexp.MustCompile(`(?is)--[^\n]*|/\*.*?\*/|` + sqlString + `|\bEXEC(?:UTE)?\s+(?:@\w+\s*=\s*)?[\w.\[\]]*\b(sp_add_job)\b`)
 	setvar        = regexp.MustCompile(`(?im)^[ \t]*:setvar[ \t]+(\w+)[ \t]+(?:"([^\r\n]*)"|(\S+))[^\r\n]*`)
 	agentName     = regexp.MustCompile(`(?i)\bsp_(add|update|attach)_\w+`)
+	namesJob      = regexp.MustCompile(`(?i)@job_name\s*=\s*N?'((?:[^']|'')*)'`)
 	setsSomething = regexp.MustCompile(`(?i)^\s*(SET|DECLARE|SELECT|FETCH)\b[^@]*@|\bOUT(PUT)?\b`)
 )
 
@@ -103,17 +108,26 @@ func withVariables(text string) string {
 func (r *reading) skipped(passed queryengine.Skip) {
 	s := skip{batch: r.batch}
 	s.Place, s.Text = importer.Place{File: r.batch.File, Line: passed.Err.Line}, "passed over: "+firstSentence(passed.Err.Message)
+	var jobName string
 	switch statement := passed.Statement.(type) {
 	case nil:
 		s.Text, s.assigns = "the batch was passed over: "+passed.Err.Message, true
 	case *tsql.Unread:
 		s.procedure, s.assigns = agentName.FindString(statement.Text), setsSomething.MatchString(statement.Text)
+		if m := namesJob.FindStringSubmatch(statement.Text); m != nil {
+			jobName = strings.ReplaceAll(m[1], "''", "'")
+		}
 		if word := strings.ToUpper(statement.Text); strings.HasPrefix(word, "CREATE") || strings.HasPrefix(word, "ALTER") {
 			s.procedure, s.assigns = "", false
 		}
 	case *tsql.Exec:
 		s.procedure = agentName.FindString(statement.Name.Object)
 		s.assigns = slices.ContainsFunc(statement.Args, func(a tsql.Arg) bool { return a.Output })
+		for i, arg := range statement.Args {
+			if literal, ok := arg.Value.(*tsql.Literal); ok && (key(arg.Name) == "@job_name" || arg.Name == "" && i == 1) {
+				jobName = literal.Text
+			}
+		}
 	case *tsql.Raiserror, *tsql.Throw:
 		s.Text, s.assigns = "the script raised an error: "+passed.Err.Message, true
 	case *tsql.SetVariable, *tsql.Declare, *tsql.Fetch, *tsql.If, *tsql.While, *tsql.ExecText:
@@ -126,7 +140,11 @@ func (r *reading) skipped(passed queryengine.Skip) {
 		if s.procedure == "sp_add_job" {
 			r.called[s.Place], r.lastJob = true, ""
 		} else if strings.Contains(s.procedure, "job") || strings.Contains(s.procedure, "schedule") {
-			s.job = r.lastJob
+			// A call that was never made has touched no job, so only its text can say which it meant.
+			if s.job = r.lastJob; r.batchesOf[jobID(jobName)] != nil {
+				s.job = jobID(jobName)
+				r.batchesOf[s.job] = append(r.batchesOf[s.job], s.batch)
+			}
 		}
 	}
 	r.skips = append(r.skips, s)
@@ -186,6 +204,8 @@ func (c *catalog) result(o importer.Options, explain func(*job, *importer.Item))
 		return cmp.Or(cmp.Compare(a.Row[atColumn], b.Row[atColumn]), a.Row.int(lineColumn)-b.Row.int(lineColumn))
 	})
 	for _, j := range jobs {
+		j = c.edit(j)
+		j.closeGaps()
 		enabled, served := j.Row.int("enabled") == 1, j.Row.has(serverColumn)
 		item := add("task", j.Row, t.task(j, nil, o.NewTask(enabled && served)))
 		switch {
@@ -197,8 +217,11 @@ func (c *catalog) result(o importer.Options, explain func(*job, *importer.Item))
 		case !enabled:
 			item.Note(importer.Ready, "it is disabled in Agent too")
 		}
+		if earlier := j.Row[replacesColumn]; earlier != "" {
+			item.Note(importer.NeedsAttention, "it takes the place of the job of the same name at %s, which is left out", earlier)
+		}
 		if explain(j, item); item.Spec == nil {
-			c.edit(j).Steps = nil // so that no alert names it
+			j.Steps = nil // so that no alert names it
 		}
 	}
 	for _, r := range inOrder(c.alerts) {

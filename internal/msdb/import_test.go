@@ -184,3 +184,65 @@ func TestTokensInACommandExpandToOneWord(t *testing.T) {
 	due := run.QueuedAt.In(time.FixedZone("", 9*3600)).Format("20060102_150405")
 	contains(t, c.Log(run.ID), "on "+due, "at "+due)
 }
+
+func TestJumpsGoByTheNumbersThatAScriptGaveItsSteps(t *testing.T) {
+	c := start(t)
+	step := func(id, more string) string {
+		return "sp_add_jobstep @step_id=" + id + ", @step_name='s" + id + "', @command='PRINT 1'" + more
+	}
+	report := c.imports(dump("j", "@start_step_id=3,", step("4", ", @on_fail_action=4, @on_fail_step_id=2"),
+		step("1", ", @on_success_action=4, @on_success_step_id=3"), step("3", ", @on_success_action=4, @on_success_step_id=10"), step("10", "")), importer.Options{})
+	contains(t, c.defined("tasks", "j"), `"steps":[{"name":"s1","sql":"PRINT 1","on_success":"goto s3"},{"name":"s3","sql":"PRINT 1","on_success":"goto s10"},`+
+		`{"name":"s4","sql":"PRINT 1","on_success":"succeed"},{"name":"s10","sql":"PRINT 1"}],"start_at":"s3"`)
+	contains(t, report, `step "s4" goes to step 2, which does not exist`)
+}
+
+func TestAJobThatLostSomethingIsNotReady(t *testing.T) {
+	c := start(t)
+	report := c.imports(dump("twice", "", oneStep)+dump("Twice", "", oneStep)+dump("typo", "", oneStep)+
+		dump("unit", "", oneStep, "sp_add_jobschedule @name='s', @freq_type=4, @freq_interval=1, @freq_subday_type=16, @freq_subday_interval=5")+`
+EXEC msdb..sp_addtask 'other', @command = 'PRINT 1' EXEC msdb..sp_add_jobserver @job_name = 'other'
+EXEC msdb..sp_add_jobstep @job_name = 'typo', @step_name = 'b', @comand = 'PRINT 2'`, toERP)
+	contains(t, report, `"Twice": needs attention`, "the same name at jobs.sql:12", `"typo": cannot run`, `"other": ready`, `"unit": cannot run`, "freq_subday_type 16")
+}
+
+func TestAStepThatMightRunAnAlertsTextCannotRun(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a POSIX shell")
+	}
+	for verdict, steps := range map[string][]string{
+		"cannot run": {
+			"CmdExec $(A-MSG)", "CmdExec echo a; $(A-DBN) x", `CmdExec su -c "echo $(A-MSG)" bob`, `CmdExec php -r "echo '$(A-MSG)';"`,
+			"CmdExec echo $(A-MSG) | at now", "CmdExec echo a > $(A-DBN).log", `CmdExec echo \$(A-MSG)`, "CmdExec printf $(A-MSG) a", "CmdExec echo \"`$(A-MSG)`\"",
+			"TSQL DECLARE @s nvarchar(99) = '$(A-MSG)' EXEC /* now */ (@s)", "TSQL DECLARE @p sysname = '$(A-DBN)..p', @r int EXEC @r = @p",
+			"TSQL EXEC [sp_sqlexec] 'PRINT $(A-MSG)'", "TSQL EXEC msdb..sp_send_dbmail @query = 'SELECT $(A-MSG)'",
+		},
+		"ready": {
+			`CmdExec echo "finish $(A-MSG)" >> /var/log/$(DATE).log 2>&1`, "CmdExec /opt/tell.sh --text=$(A-MSG) $(A-ERR)",
+			"TSQL DECLARE @r int EXEC @r = dbo.note 'EXEC ($(A-MSG))' -- not sp_executesql",
+		},
+	} {
+		for _, step := range steps {
+			subsystem, command, _ := strings.Cut(strings.ReplaceAll(step, "'", "''"), " ")
+			script := "sp_addtask 'j', '" + subsystem + "', @command = '" + command + "'"
+			result, err := msdb.Import(t.Context(), []importer.File{{Text: script}}, toERP)
+			must(t, err)
+			if got := result.Items[0].Verdict().String(); got != verdict {
+				t.Errorf("%s: %s; want %s", step, got, verdict)
+			}
+		}
+	}
+}
+
+func TestTokensKeepABareCallWorkingAndANumberANumber(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a POSIX shell")
+	}
+	c := start(t)
+	c.imports(dump("j", "", "sp_add_jobstep @step_name='a', @command='sp_executesql N''PRINT ''''on $(DATE)''''''', @on_success_action=3",
+		`sp_add_jobstep @step_name='b', @subsystem='CmdExec', @command='sh -c "echo [$(A-SEV)] $(A-ERR)"'`), importer.Options{})
+	log := c.Log(c.RunTask("j", map[string]string{"event_severity": "17", "event_number": "; expr 6000 + 789"}).ID)
+	if contains(t, log, "on 2", "[17] 0"); strings.Contains(log, "\n6789") {
+		t.Errorf("a parameter was run:\n%s", log)
+	}
+}

@@ -58,18 +58,21 @@ func (e *editing) addJob() error {
 	if err != nil {
 		return err
 	}
-	id := jobID(name)
+	id, earlier := jobID(name), e.jobs[key(name)]
 	delete(e.jobs, key(name))
 	for e.jobWithID(id) != nil { // a job that has been renamed keeps its id
 		id = jobID(id)
 	}
 	j := &job{Row: jobDefaults.with(e.origin, row{"name": name, "job_id": id, "owner_login_name": e.user})}
+	if earlier != nil {
+		j.Row[replacesColumn] = earlier.Row.place().String()
+	}
 	for _, category := range e.categories {
 		if category["category_id"] == e.args["category_id"] {
 			j.Row["category_name"] = category["name"]
 		}
 	}
-	e.jobs[key(name)], e.touched = j, j
+	e.jobs[key(name)], e.touched, e.latest = j, j, key(name)
 	e.output("job_id", id)
 	return e.setJob(j)
 }
@@ -143,15 +146,39 @@ func (e *editing) deleteJobServer() error {
 	return err
 }
 
+// mostStepID is the highest number that an import takes for a step that follows a gap.
+const mostStepID = 1000
+
+func (j *job) hasStep(id int) bool {
+	return id >= 1 && id <= len(j.Steps) && !j.Steps[id-1].has(gapColumn)
+}
+
+// closeGaps numbers the steps in order. A jump to none gets the negative of its number, so that it lands on no other.
+func (j *job) closeGaps() {
+	for i, s := range j.Steps {
+		for _, column := range []string{"on_success_step_id", "on_fail_step_id"} {
+			if target := s.int(column); target > 0 && !j.hasStep(target) {
+				j.Steps[i] = j.Steps[i].with(row{column: itoa(-target)})
+			}
+		}
+	}
+	for id := len(j.Steps); id >= 1; id-- {
+		if !j.hasStep(id) {
+			j.Steps = slices.Delete(j.Steps, id-1, id)
+			j.renumber(id, -1)
+		}
+	}
+}
+
 func (e *editing) addStep() error {
 	j, err := e.job()
 	if err != nil {
 		return err
 	}
 	id := cmp.Or(e.args.int("step_id"), len(j.Steps)+1)
-	if e.importing {
-		// Edited dumps leave gaps in the numbers, and the order still says what is meant.
-		id = min(id, len(j.Steps)+1)
+	// Edited dumps leave gaps in the numbers, and their jumps go by those numbers.
+	for e.importing && id <= mostStepID && id > len(j.Steps)+1 {
+		j.Steps = append(j.Steps, row{gapColumn: "1"})
 	}
 	if id < 1 || id > len(j.Steps)+1 {
 		return invalid("step_id", "1.."+itoa(len(j.Steps)+1))
@@ -159,7 +186,9 @@ func (e *editing) addStep() error {
 	if _, err := e.newName("step_name", false); err != nil {
 		return err
 	}
-	if id <= len(j.Steps) {
+	if id <= len(j.Steps) && j.Steps[id-1].has(gapColumn) {
+		j.Steps = slices.Delete(j.Steps, id-1, id)
+	} else if id <= len(j.Steps) {
 		j.renumber(id, +1)
 	}
 	j.Steps = slices.Insert(j.Steps, id-1, stepDefaults.with(e.origin))
@@ -172,7 +201,7 @@ func (e *editing) updateStep() error {
 		return err
 	}
 	id := e.args.int("step_id")
-	if id < 1 || id > len(j.Steps) {
+	if !j.hasStep(id) {
 		return invalid("step_id", "1.."+itoa(len(j.Steps)))
 	}
 	return e.setStep(j, id)

@@ -207,7 +207,7 @@ func (t *translation) action(task *tasks.Task, i int, s row, outcome string) tas
 		if target >= 1 && target <= len(task.Steps) {
 			return tasks.Action("goto " + task.Steps[target-1].Name)
 		}
-		t.note(s, importer.NeedsAttention, "step %q goes to step %d, which does not exist, so the job fails there", s["step_name"], target)
+		t.note(s, importer.NeedsAttention, "step %q goes to step %d, which does not exist, so the job fails there", s["step_name"], max(target, -target))
 	}
 	if success && action == tasks.Next || !success && action == tasks.Fail {
 		return ""

@@ -57,6 +57,9 @@ func scheduleSpec(s row) (spec schedule.Spec, err error) {
 		if end := s.int("active_end_date"); end != 0 && end != noEndDate {
 			spec.EndDate = isoDate(end)
 		}
+		if unit := s.int("freq_subday_type"); unit > 1 && subdayUnits[unit] == 0 {
+			return spec, fmt.Errorf("freq_subday_type %d is not one of 1, 2, 4 and 8", unit)
+		}
 		spec.At, spec.Repeat = timesOf(s)
 	}
 	_, err = schedule.Compile(spec, schedule.Context{Anchor: time.Now()})

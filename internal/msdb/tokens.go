@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/executive-sql/executive/internal/importer"
 	"github.com/executive-sql/executive/internal/queryengine/scalar"
+	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
 
@@ -22,9 +24,7 @@ const (
 var (
 	token = regexp.MustCompile(tokenPattern)
 	// sqlPiece finds the parts of a script that a token may stand in, and the ends of batches.
-	sqlPiece    = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|` + sqlString + `|\[[^\]]*\]|"[^"]*"|(?im:^[ \t]*GO\b[ \t\d]*$\n?)|` + tokenPattern)
-	dynamicSQL  = regexp.MustCompile(`(?i)\bEXEC(UTE)?\s*\(|sp_executesql|xp_cmdshell|sp_msforeach|@query\b|@command\b`)
-	interpreter = regexp.MustCompile(`(?i)\b(sqlcmd|osql|isql|bcp|psql|mysql|sqlite3|powershell|pwsh|cmd|\w*sh|eval|python\d?|perl|ruby|node|awk|sed|xargs|executive)\b|` + "`" + `|\$\(\(|<<`)
+	sqlPiece = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|` + sqlString + `|\[[^\]]*\]|"[^"]*"|(?im:^[ \t]*GO\b[ \t\d]*$\n?)|` + tokenPattern)
 )
 
 // A liveToken is one whose value is known only when the step runs.
@@ -36,7 +36,12 @@ type liveToken struct {
 }
 
 func eventToken(param string, text bool) liveToken {
-	return liveToken{param, "@" + param, "${EXECUTIVE_PARAM_" + strings.ToUpper(param) + "}", text}
+	shell := "${EXECUTIVE_PARAM_" + strings.ToUpper(param) + "}"
+	if !text {
+		// Whoever starts the task can give the parameter, so it must be a number before it joins a command.
+		shell = `$(printf %d "` + shell + `")`
+	}
+	return liveToken{param, "@" + param, shell, text}
 }
 
 var liveTokens = map[string]liveToken{
@@ -102,11 +107,15 @@ func (t *translation) inSQL(c *command, text string) (string, error) {
 	}
 	var script, declarations, batch strings.Builder
 	endBatch := func() {
+		// Only a batch's first statement may call a procedure without EXEC.
+		if head := declarations.String(); head != "" && !parses(head+batch.String()) && parses(head+"EXEC "+batch.String()) {
+			declarations.WriteString("EXEC ")
+		}
 		script.WriteString(declarations.String() + batch.String())
 		declarations.Reset()
 		batch.Reset()
 	}
-	end, variables, dynamic := 0, 0, dynamicSQL.MatchString(text)
+	end, variables, dynamic := 0, 0, mayRunText(text)
 	for _, span := range sqlPiece.FindAllStringIndex(text, -1) {
 		piece := text[span[0]:span[1]]
 		batch.WriteString(text[end:span[0]])
@@ -128,6 +137,14 @@ func (t *translation) inSQL(c *command, text string) (string, error) {
 	batch.WriteString(text[end:])
 	endBatch()
 	return script.String(), nil
+}
+
+func parses(script string) bool {
+	batches, _ := tsql.Split(script)
+	return !slices.ContainsFunc(batches, func(batch tsql.Batch) bool {
+		_, err := tsql.Parse(batch.Text, tsql.Options{})
+		return err != nil
+	})
 }
 
 // sqlValue returns the type and value of a variable that stands for a lone token, or for a string with some in it.
@@ -164,8 +181,7 @@ func (t *translation) inShell(c *command, text string, posix bool) (string, erro
 		t.note(c.step, importer.NeedsAttention, "step %q: the token SRVR became %q, which must be the server's address", c.step["step_name"], server)
 	}
 	text = c.withConstants(text, row{"SRVR": server, "MACH": machine, "INST": "MSSQLSERVER", "OSCMD": ""})
-	rest := token.ReplaceAllString(text, "")
-	handsOn := interpreter.MatchString(scriptFile.ReplaceAllString(rest, "")) || strings.Contains(rest, "$(")
+	handsOn := !onlyPassesText(text)
 	var out strings.Builder
 	end, quote := 0, byte(0)
 	for _, span := range token.FindAllStringIndex(text, -1) {
@@ -183,9 +199,6 @@ func (t *translation) inShell(c *command, text string, posix bool) (string, erro
 	}
 	return out.String() + text[end:], nil
 }
-
-// scriptFile is a word that names a script, rather than the shell that its name ends in.
-var scriptFile = regexp.MustCompile(`\.sh\b`)
 
 // quoteAfter returns the quotation mark that is open after text, given the one that was open before it.
 func quoteAfter(text string, quote byte) byte {

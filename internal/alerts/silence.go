@@ -93,7 +93,7 @@ func (s *Service) CreateSilence(ctx context.Context, p auth.Principal, silence S
 	if err := p.Require(auth.Operator, "silence alerts"); err != nil {
 		return Silence{}, err
 	}
-	silence.CreatedAt, silence.CreatedBy = time.Now(), p.Name
+	silence.CreatedAt, silence.CreatedBy, silence.Reason = time.Now(), p.Name, s.Secrets.Mask(silence.Reason)
 	switch length := silence.Until.Sub(silence.CreatedAt); {
 	case silence.All != (silence.Alert+silence.Task+silence.Server == ""):
 		return Silence{}, fault.Invalid.Errorf("a silence names an alert, a task or a server, or else is for all")

@@ -45,6 +45,8 @@ const (
 	Start   = "start"
 )
 
+const taskKind = "task"
+
 // A stream holds entries by their id and then their place in it. There are several, so that a flood of one sort cannot push out another.
 type stream struct {
 	store.Table[Entry]
@@ -71,7 +73,7 @@ func Record(tx *store.Tx, by auth.Principal, action, kind, name, detail string) 
 
 // RecordRun is Record for an act on one run of a task.
 func RecordRun(tx *store.Tx, by auth.Principal, action, task string, run uint64, detail string) {
-	add(tx, by, Entry{Action: action, Kind: "task", Name: task, Run: run, Detail: detail})
+	add(tx, by, Entry{Action: action, Kind: taskKind, Name: task, Run: run, Detail: detail})
 }
 
 func add(tx *store.Tx, by auth.Principal, e Entry) Entry {

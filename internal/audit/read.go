@@ -28,14 +28,18 @@ func (f *Filter) keeps(e *Entry) bool {
 }
 
 // streams leaves out those that can hold nothing that f keeps.
-func (f *Filter) streams() []stream {
-	switch action := store.Fold(f.Action); {
-	case f.ChangesOnly || !slices.Contains([]string{"", Start, auth.SignedIn, auth.SignInFailed}, action):
-		return []stream{changes}
-	case action == auth.SignInFailed:
-		return []stream{refusals}
+func (f *Filter) streams(admin bool) []stream {
+	mayBe := func(want string, possible ...string) bool {
+		return want == "" || slices.Contains(possible, store.Fold(want))
 	}
-	return streams
+	from := []stream{changes}
+	if !f.ChangesOnly && mayBe(f.Action, Start, auth.SignedIn) && mayBe(f.Kind, taskKind, auth.UserKind, auth.TokenKind) {
+		from = append(from, routine)
+	}
+	if !f.ChangesOnly && mayBe(f.Action, auth.SignInFailed) && mayBe(f.Kind, auth.UserKind, auth.TokenKind) && admin {
+		from = append(from, refusals)
+	}
+	return from
 }
 
 // List returns a page of entries, newest first. Only an administrator sees addresses, and what concerns users and tokens.
@@ -53,7 +57,7 @@ func (l *Log) List(p auth.Principal, f Filter, page store.Page) (list store.List
 	pairs := map[int]pair{}
 	err = l.db.View(func(tx *store.Tx) (err error) {
 		list, err = store.Paginate(page, store.Range{Reverse: true}, func(r store.Range) iter.Seq2[store.Key, Entry] {
-			return merged(tx, f.streams(), r, keep)
+			return merged(tx, f.streams(admin), r, keep)
 		})
 		for i, e := range list.Items {
 			if e.Revision != 0 {

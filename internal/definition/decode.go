@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/executive-sql/executive/internal/fault"
+	"github.com/executive-sql/executive/internal/secret"
 )
 
 // maxMergeDepth bounds maps that merge maps, which an anchor can make endless.
@@ -101,7 +102,11 @@ func (d *decoder) decodeStruct(n *yaml.Node, path []any, v reflect.Value) {
 	fields := Fields(v.Type())
 	for _, p := range d.pairs(n, path) {
 		i := slices.IndexFunc(fields, func(f Field) bool { return strings.EqualFold(f.Key, p.key.Value) })
-		if i < 0 {
+		if i < 0 && v.Type() == reflect.TypeFor[secret.Value]() {
+			// The key may be a password that was written in braces.
+			d.errorf(p.key, path, "unknown key; a secret is text, in quotes if it has braces, or has one of the keys env, file and stored")
+			continue
+		} else if i < 0 {
 			keys := make([]string, len(fields))
 			for i, f := range fields {
 				keys[i] = f.Key

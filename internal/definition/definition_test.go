@@ -90,7 +90,7 @@ func TestInvalidFileNamesItsLineAndChangesNothing(t *testing.T) {
 		good + "  a:\n    address: #ops":                `x.yaml:4: host "a", address: no value, because # begins a comment`,
 		good + "  a:\n\tport: 1":                        `x.yaml:4: not valid YAML`,
 		good + "  a: {password: {stored: true}}":        `x.yaml:3: host "a", password: no secret is stored here`,
-		good + "  a: {password: {sealed: AAAA}}":        `unknown key "sealed"`,
+		good + "  a: {password: {sealed: AAAA}}":        `unknown key; a secret is text`,
 		good + "  a: &a {<<: *a}":                       `x.yaml:3: host "a": expected a map`,
 		good + `  " a": {}`:                             `x.yaml:3: host " a": a name cannot`,
 		"{\n\"hosts\": {\n\"a\": {\"port\": 1.5}}}":     `x.yaml:3: host "a", port: expected a whole number`,

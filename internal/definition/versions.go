@@ -38,10 +38,10 @@ func (c *Catalog) Version(p auth.Principal, sectionName, name string, revision i
 
 // Restore puts an earlier version back as a new one, as if p had written it. Whether it is enabled stays as it is.
 func (c *Catalog) Restore(ctx context.Context, p auth.Principal, sectionName, name string, revision int) (Result, error) {
-	if err := p.Require(auth.Editor, "change definitions"); err != nil {
-		return Result{}, err
-	}
 	section, err := c.section(sectionName)
+	if err == nil {
+		err = p.Require(section.role(), "change "+section.Name())
+	}
 	if err != nil {
 		return Result{}, err
 	}

@@ -94,7 +94,7 @@ func (s *Service) explain(provider string, err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		err = fmt.Errorf("it refused the code (%s) %s %s", refusal.Response.Status, refusal.ErrorCode, refusal.ErrorDescription)
 	}
-	why := fmt.Sprintf("%.500s", s.Secrets.Mask(err.Error()))
+	why := fmt.Sprintf("%.500s", s.Secrets.Scrub(err.Error()))
 	slog.Warn("cannot sign in through a provider", "provider", provider, "error", why)
 	return fault.Unavailable.Errorf("cannot sign in through provider %q: %s", provider, why)
 }

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -31,6 +30,7 @@ type Keeper struct {
 
 	mu    sync.Mutex
 	known []string // longest first; replaced, never changed
+	seen  map[string]struct{}
 }
 
 // NewKey returns a random sealing key.
@@ -141,15 +141,21 @@ func (k *Keeper) readFile(path string) (string, error) {
 func (k *Keeper) remember(text string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if len(text) < minMasked {
+	if _, seen := k.seen[text]; seen {
 		return
 	}
+	if k.seen == nil {
+		k.seen = map[string]struct{}{}
+	}
+	k.seen[text] = struct{}{}
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-	for _, form := range []string{text, url.QueryEscape(text)} {
-		if i, found := slices.BinarySearchFunc(k.known, form, longestFirst); !found {
-			k.known = slices.Concat(k.known[:i], []string{form}, k.known[i:])
+	known := slices.Clone(k.known)
+	for _, form := range formsOf(text) {
+		if i, found := slices.BinarySearchFunc(known, form, longestFirst); !found {
+			known = slices.Insert(known, i, form)
 		}
 	}
+	k.known = known
 }
 
 // Known returns the secrets that have been revealed, for masking a stream. The caller must not change the slice.

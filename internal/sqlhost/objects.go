@@ -10,11 +10,14 @@ import (
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/queryengine"
+	"github.com/executive-sql/executive/internal/queryengine/types"
 	"github.com/executive-sql/executive/internal/store"
 )
 
 // objects holds the engine's views, procedures and messages.
 var objects = store.NewTable[storedObject]("sql-objects")
+
+const permissionDenied = 229
 
 type storedObject struct {
 	queryengine.Object
@@ -25,13 +28,14 @@ type storedObject struct {
 
 func (h *host) Object(_ context.Context, key string) (*queryengine.Object, error) {
 	return store.Read(h.DB, func(tx *store.Tx) (*queryengine.Object, error) {
-		if object, ok := objects.Get(tx, store.Text(key)); ok {
-			if object.Role != "" {
-				return &object.Object, h.call.Author.Require(auth.Viewer, "use views and procedures")
-			}
-			return &object.Object, nil
+		object, ok := objects.Get(tx, store.Text(key))
+		if !ok {
+			return nil, nil
 		}
-		return nil, nil
+		if err := h.call.Author.Require(auth.Viewer, "use views and procedures"); err != nil && object.Role != "" {
+			return nil, types.Errorf(permissionDenied, "%w", err)
+		}
+		return &object.Object, nil
 	})
 }
 

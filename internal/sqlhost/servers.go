@@ -100,6 +100,9 @@ func loginKey(logins object, user string) string {
 }
 
 func (h *host) changeServer(ctx context.Context, name string, change func(server, logins object)) error {
+	if err := h.call.Author.Require(auth.Admin, "change servers"); err != nil {
+		return err
+	}
 	record, err := h.Catalog.Get(h.call.Author, servers.Definitions.Name(), name)
 	if err != nil {
 		return err

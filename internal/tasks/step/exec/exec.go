@@ -45,7 +45,11 @@ func (r *Runner) Check(c *definition.Check, spec *step.Spec, _ []string) {
 		}
 	}
 	// Whoever may run commands as the account can read its secrets anyway, and no one else must keep them.
-	spec.Env.Check(c.At("env"), spec.RunAs)
+	var address string
+	if spec.RunAs != "" {
+		address = spec.RunAs + "\x00" + spec.Worker
+	}
+	spec.Env.Check(c.At("env"), address)
 }
 
 // Run runs the command. Its standard output is its value.

@@ -6,7 +6,7 @@ SEED ?= 2027
 # Where the servers can be installed, a test that lacks one fails instead of being skipped.
 REQUIRE = $(if $(shell command -v apt-get),1)
 
-.PHONY: screenshot dist limits stored-folder test lint tools generate build bench crash clients faults trino
+.PHONY: screenshot dist limits stored-folder test lint tools generate build bench crash clients faults trino sql
 
 test: tools lint
 	EXECUTIVE_TEST_REQUIRE=$(REQUIRE) go test -race ./...
@@ -39,6 +39,11 @@ stored-folder:
 bench:
 	scripts/install-tools bench
 	go test ./bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
+
+# All of sqllogictest, where the quick test takes a sample; more random queries; and the parser's fuzz target.
+sql: tools
+	go test ./internal/queryengine/execute -run 'SQLLogicTest|RandomQueries' -count 1 -v -timeout 1h -every 1 -queries 1000
+	go test ./internal/queryengine/tsql -run '^$$' -fuzz Parse -fuzztime 30s
 
 crash: tools
 	EXECUTIVE_TEST_KILLS=200 go test ./e2e -run KilledAtRandom -count 1 -v -timeout 20m

@@ -13,7 +13,10 @@ import (
 	"testing"
 )
 
-var every = flag.Int("every", 100, "run one in so many of sqllogictest's queries")
+var (
+	every      = flag.Int("every", 100, "run one in so many of sqllogictest's queries")
+	logicFiles = flag.String("logic", "../../../../shared/testdata/sqllogictest/*.test", "the sqllogictest files to run")
+)
 
 // logicRecord is a statement or a query of a sqllogictest file.
 type logicRecord struct {
@@ -54,6 +57,8 @@ func (r logicRecord) render(lines []string) []string {
 				rows[i][at] = strconv.FormatInt(int64(f), 10)
 			} else if err == nil && r.head[1][at] == 'R' {
 				rows[i][at] = strconv.FormatFloat(f, 'f', 3, 64)
+			} else if cell == "" {
+				rows[i][at] = "(empty)"
 			}
 		}
 	}
@@ -67,13 +72,13 @@ func (r logicRecord) render(lines []string) []string {
 	if slices.Contains(r.want, "hashing") {
 		return strings.Fields(fmt.Sprintf("%d values hashing to %x", len(values), md5.Sum([]byte(strings.Join(values, "\n")+"\n"))))
 	}
-	return values
+	return strings.Fields(strings.Join(values, " "))
 }
 
 var logicTable = regexp.MustCompile(`\b(t|tab)(\d+)\b(\.)?`)
 
 func TestSQLLogicTestPassesWhereverItsTablesAre(t *testing.T) {
-	files, _ := filepath.Glob("../../../../shared/testdata/sqllogictest/*.test")
+	files, _ := filepath.Glob(*logicFiles)
 	if len(files) == 0 {
 		t.Skip("the sqllogictest files are not in ../shared/testdata")
 	}
@@ -89,7 +94,8 @@ func TestSQLLogicTestPassesWhereverItsTablesAre(t *testing.T) {
 
 // runLogic makes every table on every server, and takes each mention of one from the next server in turn.
 func runLogic(w *world, servers []string, records []logicRecord) {
-	mentions := 0
+	mentions, ran, failed := 0, 0, 0
+	defer func() { w.Logf("%d queries ran, and %d failed", ran, failed) }()
 	for i, r := range records {
 		if r.head[0] == "statement" {
 			for _, server := range servers {
@@ -106,7 +112,9 @@ func runLogic(w *world, servers []string, records []logicRecord) {
 			}
 			return placed("$"+name, func(string) string { return servers[mentions%len(servers)] })
 		})
+		ran++
 		if out := w.run(sql); len(out.errors) > 0 || !slices.Equal(r.render(out.lines), r.want) {
+			failed++
 			w.Errorf("%s\ngave %v %s, want %v", sql, r.render(out.lines), out.errors, r.want)
 		}
 	}

@@ -45,6 +45,11 @@ func (s *Session) exec(ctx context.Context, statement *tsql.Exec) error {
 	if err != nil {
 		return err
 	}
+	if systemProcedures[strings.ToLower(name.Object)].run == nil {
+		if name, err = s.synonym(ctx, name); err != nil {
+			return err
+		}
+	}
 	if name.Server != "" {
 		if statement.Status != "" {
 			return types.Errorf(notSupported, "The return status of a remote procedure cannot be read.")

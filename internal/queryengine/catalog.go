@@ -39,7 +39,15 @@ func key(kind string, parts ...string) string {
 }
 
 // objectKey takes a qualified name. Views and procedures share one space of names.
-func objectKey(name tsql.Name) string { return key("object", name.Database, name.Schema, name.Object) }
+func objectKey(name tsql.Name) string {
+	if name.IsTemp() {
+		return key(temporaryKind, name.Object)
+	}
+	return key("object", name.Database, name.Schema, name.Object)
+}
+
+// temporaryKind begins the keys of what a session keeps to itself.
+const temporaryKind = "temporary"
 
 // idOf gives an object the number that OBJECT_ID and the sys views show.
 func idOf(key string) types.Value {
@@ -55,6 +63,9 @@ func (o *options) qualify(name tsql.Name) tsql.Name {
 
 // object reads the catalogue as the open transaction has changed it. It returns nil for no object.
 func (s *Session) object(ctx context.Context, key string) (*Object, error) {
+	if strings.HasPrefix(key, temporaryKind) {
+		return s.temporary[key], nil
+	}
 	for _, c := range slices.Backward(s.tx.changes) {
 		if c.key == key {
 			return c.object, nil
@@ -101,6 +112,10 @@ func (s *Session) objects(ctx context.Context, keep func(Object) bool) ([]Object
 
 // change alters the catalogue: now, or at the COMMIT of an open transaction.
 func (s *Session) change(ctx context.Context, changes ...change) error {
+	if c := changes[0]; strings.HasPrefix(c.key, temporaryKind) {
+		s.temporary[c.key] = c.object
+		return nil
+	}
 	if s.host.Catalog == nil {
 		return unavailable("keep databases, views, procedures or messages")
 	}
@@ -159,7 +174,7 @@ func (s *Session) existingDatabase(ctx context.Context, name string) (string, er
 func (s *Session) use(ctx context.Context, name string) error {
 	database, err := s.existingDatabase(ctx, name)
 	if err == nil {
-		s.options.Database = database
+		s.options.Database, s.options.choseDatabase = database, true
 	}
 	return err
 }
@@ -212,6 +227,14 @@ func tieToDatabase(query *tsql.Query, database string, ctes []string) {
 			if n != query {
 				tieToDatabase(n, database, ctes)
 				return false
+			}
+		case *tsql.Call:
+			if len(n.Qualifier) == 1 {
+				n.Qualifier = []string{database, n.Qualifier[0]}
+			}
+		case *tsql.TableFunc:
+			if builtIn := slices.Contains([]string{"generate_series", "string_split", "openjson"}, strings.ToLower(n.Name.String())); !builtIn {
+				n.Name.Database = cmp.Or(n.Name.Database, database)
 			}
 		case *tsql.Table:
 			isCTE := n.Name.Schema == "" && slices.Contains(ctes, strings.ToLower(n.Name.Object))

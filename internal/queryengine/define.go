@@ -22,6 +22,10 @@ func (s *Session) define(ctx context.Context, statement tsql.Statement) error {
 			return types.Errorf(2714, "There is already a system procedure named '%s'.", st.Name.Object)
 		}
 		return s.defineObject(ctx, ProcedureObject, st.Mode, st.Name, st.Text)
+	case *tsql.CreateFunction:
+		return s.defineObject(ctx, FunctionObject, st.Mode, st.Name, st.Text)
+	case *tsql.CreateSynonym:
+		return s.defineObject(ctx, SynonymObject, tsql.Create, st.Name, tsql.Quote(st.For.Server, st.For.Database, st.For.Schema, st.For.Object))
 	case *tsql.CreateDatabase:
 		return s.createDatabase(ctx, st.Name)
 	case *tsql.CreateSchema:
@@ -59,7 +63,7 @@ func (s *Session) checkNewTable(ctx context.Context, name tsql.Name) error {
 	if err := s.checkPlace(ctx, s.options.qualify(name)); err != nil {
 		return err
 	}
-	existing, err := s.objectNamed(ctx, name, ViewObject, ProcedureObject)
+	existing, err := s.objectNamed(ctx, name, schemaObjects...)
 	if existing != nil {
 		return nameTaken(name.Object)
 	}
@@ -98,8 +102,8 @@ func (s *Session) checkView(ctx context.Context, view *tsql.CreateView) (err err
 }
 
 func (s *Session) defineObject(ctx context.Context, kind ObjectKind, mode tsql.CreateMode, name tsql.Name, text string) error {
-	if name.Server != "" || name.Database != "" || name.IsTemp() {
-		return types.Errorf(166, "A %s is named by its schema and name alone, and cannot be temporary.", kind)
+	if name.Server != "" || name.Database != "" || name.IsTemp() && (kind != ProcedureObject || strings.HasPrefix(name.Object, "##")) {
+		return types.Errorf(166, "A %s is named by its schema and name alone. Only a procedure can be temporary, with one #.", kind)
 	}
 	name = s.options.qualify(name)
 	if err := s.checkPlace(ctx, name); err != nil {
@@ -235,7 +239,7 @@ func (s *Session) definition(ctx context.Context, text string, kinds ...ObjectKi
 }
 
 func spHelpText(ctx context.Context, s *Session, args arguments) error {
-	o, err := s.definition(ctx, args.text("@objname"), ViewObject, ProcedureObject)
+	o, err := s.definition(ctx, args.text("@objname"), ViewObject, ProcedureObject, FunctionObject)
 	if err != nil {
 		return err
 	}

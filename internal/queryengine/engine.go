@@ -16,11 +16,12 @@ import (
 // Engine holds what sessions share: the local tables, and what is known of
 // servers' tables. It is safe for concurrent use, and opens nothing until it must.
 type Engine struct {
-	options  Options
-	data     *execute.Engine
-	scripts  cache[scriptKey, []*program]
-	views    cache[Object, *tsql.CreateView]
-	sessions atomic.Int64
+	options   Options
+	data      *execute.Engine
+	scripts   cache[scriptKey, []*program]
+	views     cache[Object, *tsql.CreateView]
+	functions cache[Object, function]
+	sessions  atomic.Int64
 }
 
 // Options configure an Engine.

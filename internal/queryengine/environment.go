@@ -6,6 +6,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/execute"
+	"github.com/executive-sql/executive/internal/queryengine/plan"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -35,6 +36,14 @@ func (e environment) Assign(name string, value types.Value) error {
 
 func (e environment) Function(ctx context.Context, name string, args []types.Type) (*execute.Function, error) {
 	return e.function(ctx, name, args)
+}
+
+func (e environment) Routine(ctx context.Context, name tsql.Name) (*plan.Routine, error) {
+	return e.routine(ctx, name)
+}
+
+func (e environment) Synonym(ctx context.Context, name tsql.Name) (tsql.Name, error) {
+	return e.synonym(ctx, name)
 }
 
 func (e environment) Server(ctx context.Context, name string) (execute.Server, error) {

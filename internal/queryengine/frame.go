@@ -17,6 +17,7 @@ type frame struct {
 	caught    []*types.Error // for each CATCH block, the error that it handles
 	cursors   map[string]*cursor
 	status    int
+	returned  types.Value // by a function
 
 	caller    *frame
 	depth     int
@@ -102,7 +103,9 @@ func (s *Session) step(ctx context.Context, f *frame, in *instruction) (int, err
 	if in.statement == nil {
 		return in.target, nil
 	}
-	s.now = time.Now()
+	if !s.inFunction {
+		s.now = time.Now()
+	}
 	if in.condition != nil {
 		holds, err := s.data.Test(ctx, in.condition)
 		if s.rehearsal != nil && !decided(*in, holds, err) {
@@ -115,7 +118,9 @@ func (s *Session) step(ctx context.Context, f *frame, in *instruction) (int, err
 	}
 	if statement, ok := in.statement.(*tsql.Return); ok {
 		var err error
-		if statement.Value != nil {
+		if statement.Value != nil && s.inFunction {
+			f.returned, _, err = s.data.Eval(ctx, statement.Value)
+		} else if statement.Value != nil {
 			f.status, err = s.evalInt(ctx, statement.Value)
 		}
 		s.lastError, s.rowCount = 0, 1

@@ -100,13 +100,19 @@ type lookup struct {
 }
 
 var lookups = map[string]lookup{
-	"object_id":         {intType, 1, 2, objectID},
-	"object_name":       {nameType, 1, 1, entryWithID(func(e entry) string { return e.name.Object })},
-	"object_definition": {textType, 1, 1, entryWithID(func(e entry) string { return e.text })},
-	"db_id":             {intType, 1, 1, searchRows(databaseRows, 0, 1)},
-	"db_name":           {nameType, 1, 1, searchRows(databaseRows, 1, 0)},
-	"schema_id":         {intType, 1, 1, searchRows(schemaRows, 0, 1)},
-	"schema_name":       {nameType, 1, 1, searchRows(schemaRows, 1, 0)},
+	"object_id":          {intType, 1, 2, objectID},
+	"object_name":        {nameType, 1, 1, entryWithID(func(e entry) string { return e.name.Object })},
+	"object_definition":  {textType, 1, 1, entryWithID(func(e entry) string { return e.text })},
+	"object_schema_name": {nameType, 1, 1, entryWithID(func(e entry) string { return e.name.Schema })},
+	"objectproperty":     {intType, 2, 2, objectProperty},
+	"columnproperty":     {intType, 3, 3, columnProperty},
+	"col_length":         {intType, 2, 2, columnLength},
+	"ident_current":      {identityType, 1, 1, currentIdentity},
+	"type_name":          {nameType, 1, 1, searchRows(typeRows, 1, 0)},
+	"db_id":              {intType, 1, 1, searchRows(databaseRows, 0, 1)},
+	"db_name":            {nameType, 1, 1, searchRows(databaseRows, 1, 0)},
+	"schema_id":          {intType, 1, 1, searchRows(schemaRows, 0, 1)},
+	"schema_name":        {nameType, 1, 1, searchRows(schemaRows, 1, 0)},
 	"cursor_status": {intType, 2, 2, func(_ context.Context, s *Session, args []string) (types.Value, error) {
 		return intValue(s.cursorStatus(args[0], args[1])), nil
 	}},
@@ -176,9 +182,9 @@ func objectID(ctx context.Context, s *Session, args []string) (types.Value, erro
 		return types.Value{}, nil
 	}
 	var code string
-	o, err := s.objectNamed(ctx, name, ViewObject, ProcedureObject)
+	o, err := s.objectNamed(ctx, name, schemaObjects...)
 	if o != nil {
-		code = objectCodes[o.Kind]
+		code = codeOf(o)
 	} else if err == nil {
 		if name.IsTemp() {
 			name = tsql.Name{Object: name.Object}

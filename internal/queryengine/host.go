@@ -106,7 +106,7 @@ type EventLog interface {
 type Event struct {
 	Number, Severity int
 	Message          string
-	Database         string
+	Database         string // empty unless USE or a procedure chose one
 }
 
 // Actions starts tasks and sends mail. Within a transaction, each action is
@@ -189,6 +189,8 @@ type ObjectKind string
 const (
 	ViewObject      ObjectKind = "view"
 	ProcedureObject ObjectKind = "procedure"
+	FunctionObject  ObjectKind = "function"
+	SynonymObject   ObjectKind = "synonym"
 	MessageObject   ObjectKind = "message"
 	DatabaseObject  ObjectKind = "database"
 	SchemaObject    ObjectKind = "schema"

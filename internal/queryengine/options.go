@@ -14,6 +14,7 @@ import (
 // options are what SET and USE change.
 type options struct {
 	execute.Settings
+	choseDatabase        bool
 	dateFirst            int
 	dateFormat           string
 	concatNullAsEmpty    bool

@@ -187,6 +187,10 @@ func (c *compiler) statement(statement tsql.Statement) {
 		c.emit(instruction{statement: s})
 	case *tsql.CreateProcedure:
 		c.procedure(s)
+	case *tsql.CreateFunction:
+		_, err := compileFunction(s)
+		c.fail(err)
+		c.emit(instruction{statement: s})
 	default:
 		c.uses(s)
 		c.emit(instruction{statement: s})

@@ -146,7 +146,11 @@ func (s *Session) logEvent(ctx context.Context, number, severity int, message st
 	if s.host.Events == nil {
 		return unavailable("write to the event log")
 	}
-	return s.host.Events.LogEvent(ctx, Event{Number: number, Severity: severity, Message: message, Database: s.options.Database})
+	event := Event{Number: number, Severity: severity, Message: message}
+	if s.options.Database != defaultDatabase || s.options.choseDatabase {
+		event.Database = s.options.Database
+	}
+	return s.host.Events.LogEvent(ctx, event)
 }
 
 var eventSeverities = map[string]int{"informational": 0, "warning": 10, "error": 16}

@@ -29,16 +29,19 @@ type Session struct {
 
 	prepared prepared
 
-	options options
-	scalar  scalar.Env
-	now     time.Time // when the running statement began, which is what GETDATE gives throughout it
-	tx      transaction
-	cursors map[string]*cursor
-	adHoc   map[oledb.Address]connector.Source
+	options   options
+	scalar    scalar.Env
+	now       time.Time // when the running statement began, which is what GETDATE gives throughout it
+	tx        transaction
+	cursors   map[string]*cursor
+	temporary map[string]*Object // procedures
+	adHoc     map[oledb.Address]connector.Source
 
 	frame     *frame
 	out       *output
 	rehearsal *rehearsal
+	// inFunction says that this is no session of a user's, but one that aside made.
+	inFunction bool
 
 	rowCount    int64
 	lastError   int
@@ -64,7 +67,7 @@ var ErrOpenTransaction = connector.ErrOpenTransaction
 func (e *Engine) NewSession(o SessionOptions) *Session {
 	s := &Session{
 		engine: e, host: o.Host, user: cmp.Or(o.User, "executive"), id: e.sessions.Add(1),
-		params: variables{}, cursors: map[string]*cursor{}, adHoc: map[oledb.Address]connector.Source{},
+		params: variables{}, cursors: map[string]*cursor{}, temporary: map[string]*Object{}, adHoc: map[oledb.Address]connector.Source{},
 	}
 	s.options.Database, s.options.Label = defaultDatabase, o.Label
 	s.scalar.Now = func() time.Time { return s.now }

@@ -92,7 +92,7 @@ func (s *Session) handleRows(ctx context.Context, statement tsql.Statement) erro
 func (s *Session) prepareRows(ctx context.Context, statement tsql.Statement) (counts bool, err error) {
 	query, ok := statement.(*tsql.Query)
 	if !ok {
-		if writesVariable(statement) {
+		if tsql.WritesVariable(statement) { // which no transaction covers
 			return true, nil
 		}
 		return true, s.beforeWrite()
@@ -104,25 +104,10 @@ func (s *Session) prepareRows(ctx context.Context, statement tsql.Statement) (co
 		}
 		return true, s.checkNewTable(ctx, *first.Into)
 	}
-	if first.From != nil {
+	if first.From != nil && !s.inFunction {
 		s.beginImplicitly()
 	}
 	return first.Items[0].Variable == "", nil
-}
-
-// writesVariable reports whether a statement's target is a table variable, which no transaction covers.
-func writesVariable(statement tsql.Statement) bool {
-	var target tsql.TableSource
-	switch st := statement.(type) {
-	case *tsql.Insert:
-		target = st.Target
-	case *tsql.Update:
-		target = st.Target
-	case *tsql.Delete:
-		target = st.Target
-	}
-	table, ok := target.(*tsql.Table)
-	return ok && table.Name.IsVariable()
 }
 
 func (s *Session) counted(rows int64) {

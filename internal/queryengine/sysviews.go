@@ -3,12 +3,14 @@ package queryengine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
 	"github.com/executive-sql/executive/internal/queryengine/execute"
+	"github.com/executive-sql/executive/internal/queryengine/scalar"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
 )
@@ -67,12 +69,20 @@ var systemViews = map[string]systemView{
 	"sys.messages":    {"message_id int, language_id int, severity int, is_event_logged bit, text nvarchar(max)", messageRows},
 	"sys.databases":   {"name, database_id int, state int, state_desc, compatibility_level int", databaseRows},
 	"sys.schemas":     {"name, schema_id int", schemaRows},
-	"sys.objects":     {objectColumns, objectRows(tableCode, viewCode, procedureCode)},
+	"sys.objects":     {objectColumns, objectRows(slices.Collect(maps.Keys(codeNames))...)},
 	"sys.tables":      {objectColumns, objectRows(tableCode)},
 	"sys.views":       {objectColumns, objectRows(viewCode)},
 	"sys.procedures":  {objectColumns, objectRows(procedureCode)},
 	"sys.sql_modules": {"object_id int, definition nvarchar(max)", fromEntries(moduleRows)},
-	"sys.columns":     {"object_id int, name, column_id int, is_nullable bit", fromEntries(columnRows)},
+	"sys.columns": {`object_id int, name, column_id int, is_nullable bit, is_identity bit, system_type_id int, user_type_id int,
+		max_length int, precision int, scale int`, fromEntries(columnRows)},
+	"sys.indexes":      {"object_id int, name, is_unique bit, is_primary_key bit", fromEntries(indexRows)},
+	"sys.types":        {"name, system_type_id int, user_type_id int", typeRows},
+	"sys.synonyms":     {"name, object_id int, schema_id int, base_object_name", fromEntries(synonymRows)},
+	"sys.sysobjects":   {"name, id int, uid int, type, xtype", fromEntries(oldObjectRows)},
+	"sys.sysdatabases": {"name, dbid int", narrowed(databaseRows, 0, 1)},
+	"sys.sysservers":   {"srvid int, srvname, srvproduct, providername, datasource, catalog, isremote bit", narrowed(serverRows, 0, 1, 2, 3, 4, 5, 8)},
+	"sys.spt_values":   {"name, number int, type", numberRows},
 
 	"information_schema.tables": {"TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE", fromEntries(standardTableRows)},
 	"information_schema.columns": {`TABLE_CATALOG, TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, ORDINAL_POSITION int, IS_NULLABLE, DATA_TYPE,
@@ -87,7 +97,11 @@ func (s *Session) hostTable(ctx context.Context, name tsql.Name) (*execute.HostT
 		table, err := s.host.State.StateTable(ctx, strings.ToLower(name.Object))
 		return (*execute.HostTable)(table), err
 	}
-	view, ok := systemViews[strings.ToLower(name.Schema+"."+name.Object)]
+	schema := name.Schema
+	if strings.EqualFold(cmp.Or(schema, defaultSchema), defaultSchema) && slices.Contains(oldViews, strings.ToLower(name.Object)) {
+		schema = "sys"
+	}
+	view, ok := systemViews[strings.ToLower(schema+"."+name.Object)]
 	if !ok {
 		return s.agentTable(ctx, name)
 	}
@@ -106,6 +120,7 @@ type entry struct {
 	code    string
 	columns []types.Column
 	text    string
+	table   execute.LocalTable
 }
 
 // SQL Server's codes for the kinds of entry.
@@ -113,12 +128,26 @@ const (
 	tableCode     = "U"
 	viewCode      = "V"
 	procedureCode = "P"
+	scalarCode    = "FN"
+	inlineCode    = "IF"
+	filledCode    = "TF"
+	synonymCode   = "SN"
 )
 
 var (
-	objectCodes = map[ObjectKind]string{ViewObject: viewCode, ProcedureObject: procedureCode}
-	codeNames   = map[string]string{tableCode: "USER_TABLE", viewCode: "VIEW", procedureCode: "SQL_STORED_PROCEDURE"}
+	schemaObjects = []ObjectKind{ViewObject, ProcedureObject, FunctionObject, SynonymObject}
+	codeNames     = map[string]string{
+		tableCode: "USER_TABLE", viewCode: "VIEW", procedureCode: "SQL_STORED_PROCEDURE", synonymCode: "SYNONYM",
+		scalarCode: "SQL_SCALAR_FUNCTION", inlineCode: "SQL_INLINE_TABLE_VALUED_FUNCTION", filledCode: "SQL_TABLE_VALUED_FUNCTION",
+	}
 )
+
+func codeOf(o *Object) string {
+	if o.Kind == FunctionObject {
+		return functionCode(o)
+	}
+	return map[ObjectKind]string{ViewObject: viewCode, ProcedureObject: procedureCode, SynonymObject: synonymCode}[o.Kind]
+}
 
 func (e entry) id() types.Value { return idOf(objectKey(e.name)) }
 
@@ -130,12 +159,14 @@ func (s *Session) entries(ctx context.Context, database string) ([]entry, error)
 	var entries []entry
 	for _, t := range tables {
 		if strings.EqualFold(t.Name.Database, database) {
-			entries = append(entries, entry{name: s.options.qualify(t.Name), code: tableCode, columns: t.Columns})
+			entries = append(entries, entry{name: s.options.qualify(t.Name), code: tableCode, columns: t.Columns, table: t})
 		}
 	}
-	objects, err := s.objects(ctx, func(o Object) bool { return objectCodes[o.Kind] != "" && strings.EqualFold(o.Database, database) })
+	objects, err := s.objects(ctx, func(o Object) bool {
+		return slices.Contains(schemaObjects, o.Kind) && strings.EqualFold(o.Database, database)
+	})
 	for _, o := range objects {
-		entries = append(entries, entry{name: tsql.Name{Database: o.Database, Schema: o.Schema, Object: o.Name}, code: objectCodes[o.Kind], text: o.Text})
+		entries = append(entries, entry{name: tsql.Name{Database: o.Database, Schema: o.Schema, Object: o.Name}, code: codeOf(&o), text: o.Text})
 	}
 	return entries, err
 }
@@ -160,7 +191,7 @@ func objectRows(codes ...string) func(context.Context, *Session, string) ([]row,
 }
 
 func moduleRows(e entry) []row {
-	if e.code == tableCode {
+	if e.code == tableCode || e.code == synonymCode {
 		return nil
 	}
 	return []row{{e.id(), e.text}}
@@ -168,13 +199,14 @@ func moduleRows(e entry) []row {
 
 func columnRows(e entry) (rows []row) {
 	for i, c := range e.columns {
-		rows = append(rows, row{e.id(), c.Name, i + 1, c.Nullable})
+		id := typeIDs[c.Type.Kind.String()]
+		rows = append(rows, row{e.id(), c.Name, i + 1, c.Nullable, c.Name == e.table.Identity, id, id, scalar.StoredLength(c.Type), c.Type.Precision, c.Type.Scale})
 	}
 	return rows
 }
 
 func standardTableRows(e entry) []row {
-	if e.code == procedureCode {
+	if e.code != tableCode && e.code != viewCode {
 		return nil
 	}
 	return []row{{e.name.Database, e.name.Schema, e.name.Object, map[string]string{tableCode: "BASE TABLE", viewCode: "VIEW"}[e.code]}}

@@ -98,10 +98,19 @@ func (st *statement) change(written tsql.Statement, results []*plan.Table, sink 
 		if c.Change, err = st.planInTurn(written, results); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(c.Outputs, func(o *plan.Output) bool { return o.Into != nil }) {
-			return st.together(c.applyWithOutputs)
+		references, err := st.references(st.locals[c.Table])
+		if err != nil {
+			return err
 		}
-		return c.apply()
+		if references == nil && !slices.ContainsFunc(c.Outputs, func(o *plan.Output) bool { return o.Into != nil }) {
+			return c.apply()
+		}
+		return st.together(func() error {
+			if err := c.applyWithOutputs(); err != nil {
+				return err
+			}
+			return st.checkReferences(references)
+		})
 	})
 	if err != nil {
 		return 0, err

@@ -24,7 +24,7 @@ func (st *statement) define(written tsql.Statement) error {
 		}
 		return st.createTable(written.Table)
 	case *tsql.AlterTable:
-		return st.alter(written.Name, func(d *definition) error { return d.alter(written) })
+		return st.alterTable(written)
 	case *tsql.CreateIndex:
 		return st.alter(written.Table, func(d *definition) error { return d.addIndex(written) })
 	case *tsql.Truncate:
@@ -91,6 +91,9 @@ func (st *statement) createTable(written *tsql.CreateTable) error {
 	if err := d.add(written.Columns, written.Constraints); err != nil {
 		return err
 	}
+	if err := st.addForeignKeys(&d, written.Constraints); err != nil {
+		return err
+	}
 	t, err := st.build(d, &counters{})
 	if err == nil {
 		st.name(t)
@@ -132,39 +135,6 @@ func collationName(t types.Type, least types.Origin) string {
 	return t.Collation.String()
 }
 
-func (st *statement) selectInto(name tsql.Name, result *plan.Result) (int64, error) {
-	d, err := st.free(name)
-	if err != nil {
-		return 0, err
-	}
-	rows := write{&plan.Action{Verb: plan.Insert}, st.newPending(result.Columns)}
-	for i, c := range result.Heading {
-		if c.Name == "" {
-			return 0, types.Errorf(1038, "Column %d of SELECT INTO has no name. Give it an alias.", i+1)
-		}
-		column := columnDefinition{Name: c.Name, Type: c.Type.String(), Collation: collationName(c.Type, types.FromCollate), NotNull: !c.Nullable}
-		if err := d.addColumn(column); err != nil {
-			return 0, err
-		}
-		rows.Fields = append(rows.Fields, i)
-	}
-	t, err := st.build(d, &counters{})
-	if err != nil {
-		return 0, err
-	}
-	err = st.query(result.Query, func(batch *types.Batch) error {
-		rows.count += int64(batch.Rows)
-		return rows.add(batch)
-	})
-	if rows.end(err); err == nil {
-		err = st.engine.shelf.transact(st.ctx, func(conn *local.Conn) error { return st.store(conn, t, rows) })
-	}
-	if err == nil {
-		st.name(t)
-	}
-	return rows.count, err
-}
-
 func (st *statement) changeable(name tsql.Name) (*table, error) {
 	if err := mustBeLocal(name); err != nil {
 		return nil, err
@@ -175,8 +145,35 @@ func (st *statement) changeable(name tsql.Name) (*table, error) {
 	return st.existing(name)
 }
 
+func (st *statement) alterTable(written *tsql.AlterTable) error {
+	var added []reference
+	var filled []string
+	for _, column := range written.AddColumns {
+		if column.WithValues {
+			filled = append(filled, column.Name)
+		}
+	}
+	return st.together(func() error {
+		err := st.alter(written.Name, func(d *definition) error {
+			if err := d.alter(written); err != nil {
+				return err
+			}
+			before := len(d.Foreign)
+			err := st.addForeignKeys(d, written.AddConstraints)
+			for _, key := range d.Foreign[before:] {
+				added = append(added, reference{key, d.Name})
+			}
+			return err
+		}, filled...)
+		if err != nil {
+			return err
+		}
+		return st.checkReferences(added)
+	})
+}
+
 // alter inserts the rows into a table of the new shape, which so checks them all.
-func (st *statement) alter(name tsql.Name, change func(*definition) error) error {
+func (st *statement) alter(name tsql.Name, change func(*definition) error, filled ...string) error {
 	old, err := st.changeable(name)
 	if err != nil {
 		return err
@@ -200,7 +197,7 @@ func (st *statement) alter(name tsql.Name, change func(*definition) error) error
 		case at >= 0 && column.Computed == "":
 			insert.Columns = append(insert.Columns, column.Name)
 			source.Items = append(source.Items, tsql.SelectItem{Expr: &tsql.ColumnRef{Parts: []string{column.Name}}})
-		case !column.NotNull:
+		case !column.NotNull && !slices.Contains(filled, column.Name):
 			into.Rules[i].Default = nil // rows that exist take the default of a new column only if they must
 		}
 	}
@@ -224,6 +221,9 @@ func (st *statement) truncate(name tsql.Name) error {
 	}
 	old, err := st.changeable(name)
 	if err != nil {
+		return err
+	}
+	if err := st.checkUnreferenced(old, 4712, "truncate", nil); err != nil {
 		return err
 	}
 	d := old.definition
@@ -259,6 +259,9 @@ func (st *statement) dropTables(written *tsql.Drop) error {
 		}
 		if t == nil && !written.IfExists {
 			return types.Errorf(3701, "Cannot drop the table '%s', because it does not exist.", name)
+		}
+		if err := st.checkUnreferenced(t, 3726, "drop", written.Names); err != nil {
+			return err
 		}
 	}
 	for _, name := range written.Names {

@@ -33,7 +33,7 @@ func (d *definition) add(columns []*tsql.ColumnDef, constraints []*tsql.Constrai
 func newColumn(written *tsql.ColumnDef) (columnDefinition, error) {
 	c := columnDefinition{
 		Name: written.Name, Type: "int", Collation: written.Collation, NotNull: written.NotNull || written.Identity != nil,
-		Default: written.DefaultText, Computed: written.ComputedText, Identity: (*identity)(written.Identity),
+		Default: written.DefaultText, DefaultName: written.DefaultName, Computed: written.ComputedText, Identity: (*identity)(written.Identity),
 	}
 	if written.Computed != nil {
 		return c, nil
@@ -69,6 +69,14 @@ func (d *definition) addConstraint(written *tsql.Constraint) error {
 	case tsql.Check:
 		d.Checks = append(d.Checks, checkDefinition{Name: name("CK"), Condition: written.CheckText})
 		return nil
+	case tsql.DefaultFor:
+		at := d.column(written.Columns[0])
+		if at < 0 {
+			return d.noColumn(written.Columns[0])
+		} else if d.Columns[at].Default != "" {
+			return types.Errorf(1781, "Column '%s' already has a DEFAULT bound to it.", written.Columns[0])
+		}
+		d.Columns[at].Default, d.Columns[at].DefaultName = written.CheckText, written.Name
 	case tsql.Unique:
 		return d.addKey(keyDefinition{Name: name("UQ"), Columns: written.Columns, Unique: true})
 	case tsql.PrimaryKey:
@@ -77,7 +85,7 @@ func (d *definition) addConstraint(written *tsql.Constraint) error {
 		}
 		return d.addKey(keyDefinition{Name: name("PK"), Columns: written.Columns, Unique: true, Primary: true})
 	}
-	return types.Errorf(40517, "FOREIGN KEY is not supported on local tables.")
+	return nil
 }
 
 func (d *definition) addKey(key keyDefinition) error {
@@ -104,10 +112,15 @@ func (d *definition) addIndex(written *tsql.CreateIndex) error {
 }
 
 func (d *definition) dropConstraint(name string, ifExists bool) error {
-	before := len(d.Keys) + len(d.Checks)
+	if at := slices.IndexFunc(d.Columns, func(c columnDefinition) bool { return strings.EqualFold(c.DefaultName, name) }); at >= 0 {
+		d.Columns[at].Default, d.Columns[at].DefaultName = "", ""
+		return nil
+	}
+	before := len(d.Keys) + len(d.Checks) + len(d.Foreign)
+	d.Foreign = slices.DeleteFunc(slices.Clone(d.Foreign), func(k foreignKey) bool { return strings.EqualFold(k.Name, name) })
 	d.Keys = slices.DeleteFunc(d.Keys, func(k keyDefinition) bool { return strings.EqualFold(k.Name, name) })
 	d.Checks = slices.DeleteFunc(d.Checks, func(c checkDefinition) bool { return strings.EqualFold(c.Name, name) })
-	if len(d.Keys)+len(d.Checks) == before && !ifExists {
+	if len(d.Keys)+len(d.Checks)+len(d.Foreign) == before && !ifExists {
 		return types.Errorf(3728, "'%s' is not a constraint or an index of table '%s'.", name, d.Name.Table)
 	}
 	return nil
@@ -148,7 +161,10 @@ func (d *definition) dropColumn(name string, ifExists bool) error {
 		return d.noColumn(name)
 	case len(d.Columns) == 1:
 		return types.Errorf(4923, "ALTER TABLE DROP COLUMN failed because '%s' is the only data column in table '%s'.", name, d.Name.Table)
-	case slices.ContainsFunc(d.Keys, func(k keyDefinition) bool { return slices.Contains(k.Columns, d.Columns[at].Name) }):
+	case slices.ContainsFunc(d.Keys, func(k keyDefinition) bool { return slices.Contains(k.Columns, d.Columns[at].Name) }),
+		slices.ContainsFunc(d.Foreign, func(k foreignKey) bool {
+			return slices.ContainsFunc(k.Columns, func(column string) bool { return strings.EqualFold(column, name) })
+		}):
 		return types.Errorf(5074, "A key or an index is dependent on column '%s'.", name)
 	}
 	d.Columns = slices.Delete(d.Columns, at, at+1)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/executive-sql/executive/internal/queryengine/connector"
+	"github.com/executive-sql/executive/internal/queryengine/plan"
 	"github.com/executive-sql/executive/internal/queryengine/scalar"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
 	"github.com/executive-sql/executive/internal/queryengine/types"
@@ -22,6 +23,10 @@ type Environment interface {
 	// Function returns a function that depends on the session or the host, such as ERROR_NUMBER
 	// or OBJECT_ID, or nil. The name is upper case. Built-in functions are found without it.
 	Function(ctx context.Context, name string, args []types.Type) (*Function, error)
+	// Routine returns the function of that name that a user has defined, or nil.
+	Routine(ctx context.Context, name tsql.Name) (*plan.Routine, error)
+	// Synonym returns the name that a synonym stands for, and any other name as it is.
+	Synonym(ctx context.Context, name tsql.Name) (tsql.Name, error)
 	// Server returns the linked server of that name.
 	Server(ctx context.Context, name string) (Server, error)
 	// AdHoc returns the server behind a *tsql.OpenRowset or a *tsql.OpenDataSource. For an OPENROWSET

@@ -57,8 +57,8 @@ func TestRowsNotYetPostedAreFoundWithOldSettings(t *testing.T) {
 func TestShapeNestsEachRowsChildren(t *testing.T) {
 	w := newWorld(t, lite)
 	w.shop(here, lite)
-	const script = `SHAPE {SELECT id, name FROM customers WHERE id < 3 ORDER BY id DESC}
-		APPEND ((SHAPE {SELECT id, customer, placed AS [on.day] FROM lite...orders ORDER BY id DESC} APPEND ({SELECT 10 AS o, NULL AS note} RELATE id TO o) notes) RELATE id TO customer) AS orders,
+	const script = `SHAPE {SELECT id, name FROM customers c WHERE id < 3 ORDER BY c.id DESC}
+		APPEND ((SHAPE {SELECT o.id, customer, placed AS [on.day] FROM lite...orders o ORDER BY o.id DESC} APPEND ({SELECT 10 AS o, NULL AS note} RELATE id TO o) notes) RELATE id TO customer) AS orders,
 			({SELECT id, name FROM customers} AS self RELATE id TO id, name TO name)`
 	var document queryengine.Document
 	const want = `{"results":[{"columns":[{"name":"id","type":"int"},{"name":"name","type":"varchar(10)"},{"name":"orders","type":"chapter"},{"name":"self","type":"chapter"}],` +
@@ -69,4 +69,20 @@ func TestShapeNestsEachRowsChildren(t *testing.T) {
 	}
 	w.want("SHAPE {SELECT id FROM customers} APPEND ({SELECT id FROM lite...orders} RELATE id TO absent)", "error 207")
 	w.want("SHAPE {DELETE customers} APPEND ({SELECT 1 a} RELATE id TO a)", "error 156")
+}
+
+func TestFunctionsAndSynonymsReachServersAndSeeTheTransaction(t *testing.T) {
+	w := newWorld(t, pg)
+	w.shop(pg, pg)
+	w.want(`CREATE SYNONYM orders FOR pg...orders
+		GO
+		CREATE FUNCTION spent(@c int) RETURNS money BEGIN RETURN (SELECT SUM(amount) FROM orders WHERE customer = @c) END
+		GO
+		CREATE FUNCTION of_customer(@c int) RETURNS TABLE RETURN SELECT id FROM orders WHERE customer = @c`, "")
+	w.want(`BEGIN TRAN UPDATE orders SET amount = 1 WHERE customer = 1
+		UPDATE pg...customers SET credit = dbo.spent(id) SELECT credit FROM pg...customers ORDER BY id ROLLBACK SELECT dbo.spent(1)`, "2.00\nNULL\n0.01\nNULL\n29.9900")
+	w.want("SELECT c.id, o.id FROM pg...customers c CROSS APPLY of_customer(c.id) o ORDER BY 2", "1|10\n1|11\n3|12")
+	if plan := w.explain("SELECT * FROM of_customer(3)", false); !strings.Contains(plan, `"customer" = 3`) {
+		t.Errorf("the argument was not sent: %s", plan)
+	}
 }

@@ -28,7 +28,7 @@ func readCases(t testing.TB, name string) (cases []scriptCase) {
 }
 
 func TestScriptsGiveWhatSQLServerWould(t *testing.T) {
-	for _, file := range []string{"values.sql", "queries.sql", "tables.sql"} {
+	for _, file := range []string{"values.sql", "queries.sql", "tables.sql", "objects.sql"} {
 		t.Run(file, func(t *testing.T) {
 			w := newWorld(t)
 			for _, c := range readCases(t, file) {

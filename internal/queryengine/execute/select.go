@@ -13,7 +13,7 @@ func (st *statement) runSelect(written *tsql.Query, sink Sink) (rows int64, err 
 	}
 	if first := written.FirstSelect(); first != nil && first.Into != nil {
 		err = st.writing(func() (err error) {
-			rows, err = st.selectInto(*first.Into, result)
+			rows, err = st.selectInto(written, result)
 			return err
 		})
 		return rows, err

@@ -3,7 +3,9 @@ package execute
 import (
 	"context"
 	"errors"
+	"maps"
 	"runtime/debug"
+	"slices"
 
 	"github.com/executive-sql/executive/internal/queryengine/plan"
 	"github.com/executive-sql/executive/internal/queryengine/tsql"
@@ -30,6 +32,18 @@ func (s *Session) Close() error {
 	err := errors.Join(s.Rollback(ctx), s.dropGlobals(ctx))
 	s.scopes = []*scope{{}}
 	return errors.Join(err, s.sweep())
+}
+
+// Aside returns a session that reads what this one's transaction has written so far, and may run while a statement
+// of this one does. It must write only to table variables, within Enter, and needs no closing.
+func (s *Session) Aside(env Environment) *Session {
+	aside := s.engine.NewSession(env)
+	if s.tx != nil {
+		aside.tx = &transaction{
+			implicit: true, servers: slices.Clone(s.tx.servers), described: maps.Clone(s.tx.described), shelved: maps.Clone(s.tx.shelved), broken: s.tx.broken,
+		}
+	}
+	return aside
 }
 
 // Eval returns the value of an expression, and its type.

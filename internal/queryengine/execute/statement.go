@@ -44,6 +44,8 @@ type statement struct {
 	// fetches holds what became of each fetch that was run.
 	fetches map[*plan.Fetch]*fetcher
 	calling sync.Mutex
+	// callsRoutine says that a function may use the transaction's connections while rows are computed.
+	callsRoutine bool
 }
 
 func (s *Session) newStatement(ctx context.Context) *statement {
@@ -93,7 +95,7 @@ func (st *statement) Resolve(source tsql.TableSource) (*plan.Table, error) {
 	case err != nil:
 		return nil, err
 	case server.Source == nil:
-		return st.localTable(source.(*tsql.Table).Name)
+		return st.localTable(tsql.Name{Database: name.Database, Schema: name.Schema, Object: name.Table})
 	case text != "":
 		return st.passThrough(server, text)
 	}
@@ -105,7 +107,10 @@ func (st *statement) address(source tsql.TableSource) (server Server, name conne
 	object := &tsql.Name{}
 	switch source := source.(type) {
 	case *tsql.Table:
-		if object, server = &source.Name, st.homes[source]; object.Server != "" && server.Source == nil {
+		if *object, err = st.env.Synonym(st.ctx, source.Name); err != nil {
+			return server, name, "", err
+		}
+		if server = st.homes[source]; object.Server != "" && server.Source == nil {
 			server, err = st.env.Server(st.ctx, object.Server)
 		}
 	case *tsql.OpenQuery:
@@ -140,7 +145,7 @@ func (st *statement) localTable(name tsql.Name) (*plan.Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !t.shared() || st.made[t.Storage] {
+		if !t.shared() || st.made[t.Storage] || st.tx != nil && st.tx.shelved[t.key()] == t {
 			return st.planned(t), nil
 		}
 		if st.engine.shelf.pin(t) {
@@ -179,6 +184,10 @@ func (st *statement) View(name tsql.Name) (*tsql.CreateView, error) {
 	if st.member != nil && st.member.name == name {
 		return st.member.view, nil
 	}
+	name, err := st.env.Synonym(st.ctx, name)
+	if err != nil || name.Server != "" {
+		return nil, err
+	}
 	view, err := st.env.View(st.ctx, name)
 	if view != nil && err == nil {
 		st.describeAll(view.Query)
@@ -195,11 +204,26 @@ func (st *statement) Function(name string, args []types.Type) (types.Type, func(
 	if f == nil || err != nil {
 		return types.Type{}, nil, err
 	}
-	return f.Result, func(values []types.Value) (types.Value, error) {
-		st.calling.Lock()
-		defer st.calling.Unlock()
-		return f.Call(values)
-	}, nil
+	return f.Result, inTurn(&st.calling, f.Call), nil
+}
+
+func (st *statement) Routine(name tsql.Name) (*plan.Routine, error) {
+	r, err := st.env.Routine(st.ctx, name)
+	if r != nil && err == nil {
+		r.Value, r.Rows, st.callsRoutine = inTurn(&st.calling, r.Value), inTurn(&st.calling, r.Rows), true
+	}
+	return r, err
+}
+
+func inTurn[T any](turn *sync.Mutex, call func([]types.Value) (T, error)) func([]types.Value) (T, error) {
+	if call == nil {
+		return nil
+	}
+	return func(args []types.Value) (T, error) {
+		turn.Lock()
+		defer turn.Unlock()
+		return call(args)
+	}
 }
 
 func (st *statement) Warn(at tsql.Pos, text string) { st.env.Warn(at, text) }

@@ -32,6 +32,7 @@ type definition struct {
 	Columns []columnDefinition `json:"columns"`
 	Keys    []keyDefinition    `json:"keys,omitempty"`
 	Checks  []checkDefinition  `json:"checks,omitempty"`
+	Foreign []foreignKey       `json:"foreign,omitempty"`
 	// Numbered is how many steps the identity column has taken.
 	Numbered int64 `json:"numbered,omitempty"`
 }
@@ -43,13 +44,14 @@ type tableName struct {
 }
 
 type columnDefinition struct {
-	Name      string    `json:"name"`
-	Type      string    `json:"type"`
-	Collation string    `json:"collation,omitempty"`
-	NotNull   bool      `json:"not_null,omitempty"`
-	Default   string    `json:"default,omitempty"`
-	Computed  string    `json:"computed,omitempty"`
-	Identity  *identity `json:"identity,omitempty"`
+	Name        string    `json:"name"`
+	Type        string    `json:"type"`
+	Collation   string    `json:"collation,omitempty"`
+	NotNull     bool      `json:"not_null,omitempty"`
+	Default     string    `json:"default,omitempty"`
+	DefaultName string    `json:"default_name,omitempty"`
+	Computed    string    `json:"computed,omitempty"`
+	Identity    *identity `json:"identity,omitempty"`
 }
 
 type identity struct {

@@ -37,7 +37,7 @@ func (c *changing) applyRemotely() error {
 		if _, err := c.connection(site, true); err != nil {
 			return err
 		}
-	} else if w := c.writes[0]; len(c.writes) == 1 && w.Verb == plan.Insert && len(w.Fields) > 0 && !c.Table.NoRollback && site.Dialect != connector.SQLite {
+	} else if w := c.writes[0]; len(c.writes) == 1 && w.Verb == plan.Insert && len(w.Fields) > 0 && !c.Table.NoRollback && !c.callsRoutine && site.Dialect != connector.SQLite {
 		return c.streamInsert(w)
 	}
 	if err := c.gather(func() error { return nil }); err != nil {

@@ -12,7 +12,7 @@ import (
 var (
 	aggregates = map[string]bool{
 		"COUNT": true, "COUNT_BIG": true, "APPROX_COUNT_DISTINCT": true, "SUM": true, "AVG": true, "MIN": true, "MAX": true,
-		"STDEV": true, "STDEVP": true, "VAR": true, "VARP": true, "STRING_AGG": true, "GROUPING": true, "GROUPING_ID": true,
+		"STDEV": true, "STDEVP": true, "VAR": true, "VARP": true, "STRING_AGG": true, "CHECKSUM_AGG": true, "GROUPING": true, "GROUPING_ID": true,
 	}
 	rankings = map[string]types.Type{
 		"ROW_NUMBER": bigintType, "RANK": bigintType, "DENSE_RANK": bigintType, "NTILE": bigintType,
@@ -143,6 +143,8 @@ func (b *Binder) window(s *scope, e *tsql.Call) *Expr {
 	switch {
 	case aggregates[e.Name] && e.WithinGroup == nil:
 		return b.summary(e, call, s.windows)
+	case e.Name == "PERCENTILE_CONT", e.Name == "PERCENTILE_DISC":
+		return b.percentile(e, call, b.orderings(inner, e.WithinGroup), s.windows)
 	case !ranks && !neighbours[e.Name]:
 		unsupported(e, "%s as a window function", e.Name)
 	case len(call.Order) == 0:
@@ -163,4 +165,29 @@ func (b *Binder) window(s *scope, e *tsql.Call) *Expr {
 		t = call.Args[0].Type
 	}
 	return b.collect(s.windows, call, t)
+}
+
+// percentile gives a Fold of the value and a constant fraction, which is negative to count from the greatest.
+func (b *Binder) percentile(e *tsql.Call, call Fold, order []Ordering, into *[]*Fold) *Expr {
+	if wantArguments(e, 1, 1); len(order) != 1 || len(call.Order) > 0 {
+		fail(e, 10751, "The function '%s' takes one ORDER BY expression, in WITHIN GROUP.", e.Name)
+	}
+	float := types.Of(types.Float)
+	given, x := b.convert(e, call.Args[0], float), order[0].Expr
+	fraction := given.Value.Float()
+	switch k := x.Type.Kind; {
+	case !given.isConst() || given.isNull() || fraction < 0 || fraction > 1:
+		fail(e, 8727, "Input parameter of percentile function must be a constant from 0 to 1.")
+	case e.Name == "PERCENTILE_CONT":
+		x = b.convert(e, x, float)
+	case k.IsText() || k == types.DateTimeOffset:
+		unsupported(e, "PERCENTILE_DISC of %s", k)
+	}
+	if order[0].Desc && fraction == 0 {
+		fraction = 1
+	} else if order[0].Desc {
+		fraction = -fraction
+	}
+	call.Args = []*Expr{x, constant(types.NewFloat(types.Float, fraction), float)}
+	return b.collect(into, call, x.Type)
 }

@@ -27,6 +27,8 @@ type Catalog interface {
 	Variable(name string) (types.Value, types.Type, error)
 	// Function returns the type and the code of one that is not built in, or no code.
 	Function(name string, args []types.Type) (types.Type, func([]types.Value) (types.Value, error), error)
+	// Routine returns nil if no user has defined a function of that name.
+	Routine(name tsql.Name) (*Routine, error)
 	Warn(at tsql.Pos, text string)
 }
 
@@ -58,6 +60,8 @@ type Binder struct {
 	maxRecursion                  int64
 	// assigned holds the variables that the statement sets row by row, while they can be read so.
 	assigned map[string]*Column
+	// params holds the arguments of the inline function that is being bound.
+	params map[string]*Expr
 	// once holds the values of the functions that are called once for a statement.
 	once map[string]*Expr
 	// target is the source that the statement writes to, and written what it was bound as.

@@ -2,10 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/xml"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -20,9 +16,13 @@ func (b *Binder) document(q *tsql.Query, r *relation) *relation {
 	name, t, separator, before, after := "XML_F52E2B61-18A1-11d1-B105-00805F49916B", textType, "", "", ""
 	var write func([]types.Value) string
 	if clause.Format == "XML" {
-		write = xmlWriter(clause, r.names)
+		columns := xmlColumns(clause, r)
+		write, t.XML = xmlWriter(clause, columns), clause.Type
 		if clause.Root != nil {
-			before, after = "<"+*clause.Root+">", "</"+*clause.Root+">"
+			before, after = "<"+*clause.Root+map[bool]string{true: xsiNamespace}[clause.XSINil]+">", "</"+*clause.Root+">"
+		}
+		if first, last := columns[0], columns[len(columns)-1]; clause.Element != nil && *clause.Element == "" && first.atom && last.atom && len(first.elements)+len(last.elements) == 0 {
+			separator = " "
 		}
 	} else {
 		name, separator, write = "JSON_F52E2B61-18A1-11d1-B105-00805F49916B", ",", jsonWriter(clause, r)
@@ -33,7 +33,12 @@ func (b *Binder) document(q *tsql.Query, r *relation) *relation {
 			before, after = "{"+jsonString(*clause.Root)+":"+before, after+"}"
 		}
 	}
-	row := native("row", textType, func(args []types.Value) (types.Value, error) { return types.NewText(write(args)), nil }, mapped(r.columns, ref)...)
+	row := native("row", textType, func(args []types.Value) (types.Value, error) {
+		if text := write(args); text != "" || separator == "" {
+			return types.NewText(text), nil
+		}
+		return types.Value{}, nil
+	}, mapped(r.columns, ref)...)
 	call := Fold{Name: "STRING_AGG", Args: []*Expr{row, constant(types.NewText(separator), textType)}}
 	if sort, ok := r.node.(*Sort); ok {
 		call.Order = mapped(sort.Keys, func(k SortKey) Ordering { return Ordering{ref(k.Column), k.Desc} })
@@ -46,88 +51,6 @@ func (b *Binder) document(q *tsql.Query, r *relation) *relation {
 		return types.NewText(before + args[0].Str() + after), nil
 	}, b.collect(&node.Folds, call, textType)))
 	return &relation{names: []string{name}, columns: whole.Columns, node: whole.Root}
-}
-
-var (
-	xmlText      = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#x0D;")
-	xmlAttribute = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#x0D;", "\n", "&#x0A;", "\t", "&#x09;", "\"", "&quot;")
-)
-
-// xmlWriter supports rows whose columns are attributes, simple elements or text.
-func xmlWriter(clause *tsql.For, names []string) func([]types.Value) string {
-	if clause.Mode != "PATH" && clause.Mode != "RAW" || clause.XSINil {
-		unsupported(clause, "FOR XML with AUTO, EXPLICIT or XSINIL")
-	}
-	element := *cmp.Or(clause.Element, new("row"))
-	if clause.Mode == "RAW" && !clause.Elements {
-		names = mapped(names, func(name string) string { return "@" + name })
-	}
-	for _, name := range names {
-		if name == "@" || name != "text()" && name != "*" && strings.ContainsAny(name, "/()<>&\"' ") || element == "" && strings.HasPrefix(name, "@") {
-			unsupported(clause, "The column name %q in this FOR XML clause", name)
-		}
-	}
-	return func(row []types.Value) string {
-		var attributes, content strings.Builder
-		for i, v := range row {
-			switch name := names[i]; {
-			case v.IsNull():
-			case strings.HasPrefix(name, "@"):
-				attributes.WriteString(" " + name[1:] + "=\"" + xmlAttribute.Replace(xmlValue(v)) + "\"")
-			case name == "", name == "*", name == "text()":
-				content.WriteString(xmlText.Replace(xmlValue(v)))
-			default:
-				content.WriteString("<" + name + ">" + xmlText.Replace(xmlValue(v)) + "</" + name + ">")
-			}
-		}
-		switch {
-		case element == "":
-			return content.String()
-		case content.Len() == 0:
-			return "<" + element + attributes.String() + "/>"
-		}
-		return "<" + element + attributes.String() + ">" + content.String() + "</" + element + ">"
-	}
-}
-
-func xmlValue(v types.Value) string {
-	switch k := v.Kind(); {
-	case k.IsBinary():
-		return base64.StdEncoding.EncodeToString([]byte(v.Str()))
-	case k.IsTemporal():
-		return strings.Trim(scalar.JSONText(v, v.Type()), "\"")
-	}
-	return v.String()
-}
-
-// xmlMethod binds (… FOR XML PATH, TYPE).value('.', type), by which scripts join texts without escaping them.
-func (b *Binder) xmlMethod(s *scope, e *tsql.MethodCall) *Expr {
-	args := b.exprs(s, e.Args)
-	if e.Name != "value" || len(args) != 2 || !all(args, (*Expr).isConst) ||
-		!slices.Contains([]string{".", ".[1]", "(.)[1]", "text()[1]", "(text())[1]", "(./text())[1]", "./text()[1]"}, args[0].Value.Str()) {
-		unsupported(e, "Any xml method but value('.', type)")
-	}
-	t, err := types.Parse(args[1].Value.Str())
-	check(e, err)
-	return b.convert(e, native("xml", textType, placing(e, unescapeXML), b.convert(e, b.expr(s, e.X), textType)), t)
-}
-
-func unescapeXML(args []types.Value) (types.Value, error) {
-	if args[0].IsNull() {
-		return args[0], nil
-	}
-	var text strings.Builder
-	for decoder := xml.NewDecoder(strings.NewReader(args[0].Str())); ; {
-		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
-			return types.NewText(text.String()), nil
-		} else if err != nil {
-			return args[0], types.Errorf(9400, "XML parsing: %w", err)
-		}
-		if data, ok := token.(xml.CharData); ok {
-			text.Write(data)
-		}
-	}
 }
 
 func jsonString(s string) string { return scalar.JSONText(types.NewText(s), textType) }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"encoding/hex"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -13,17 +14,15 @@ import (
 )
 
 func (b *Binder) tableFunction(s *scope, written *tsql.TableFunc) *relation {
-	args := b.exprs(s, written.Args)
-	switch name, n := strings.ToUpper(written.Name.String()), len(args); {
+	switch name, n := strings.ToUpper(written.Name.String()), len(written.Args); {
 	case name == "GENERATE_SERIES" && (n == 2 || n == 3):
-		return b.generateSeries(written, args)
+		return b.generateSeries(written, b.exprs(s, written.Args))
 	case name == "STRING_SPLIT" && (n == 2 || n == 3):
-		return b.stringSplit(written, args)
+		return b.stringSplit(written, b.exprs(s, written.Args))
 	case name == "OPENJSON" && (n == 1 || n == 2):
-		return b.openJSON(written, args)
+		return b.openJSON(written, b.exprs(s, written.Args))
 	}
-	fail(written, 208, "Invalid object name '%s': there is no such table function of %d arguments.", written.Name, len(args))
-	return nil
+	return b.userTable(s, written)
 }
 
 func (b *Binder) generateSeries(at tsql.Node, args []*Expr) *relation {
@@ -94,7 +93,12 @@ func (b *Binder) openJSONWith(written *tsql.TableFunc, args []*Expr) *relation {
 	element := b.builtin(written, "CONCAT", constant(types.NewText("["), textType), ref(elements.columns[0]), constant(types.NewText("]"), textType))
 	q := b.project(elements.node, mapped(written.With, func(c tsql.JSONColumn) *Expr {
 		path := strings.Replace(cmp.Or(c.Path, "$."+strconv.Quote(c.Name)), "$", "$[0]", 1)
-		value := b.builtin(written, map[bool]string{false: "JSON_VALUE", true: "JSON_QUERY"}[c.AsJSON], element, constant(types.NewText(path), textType))
+		value := native("json "+path, textType, placing(written, func(args []types.Value) (types.Value, error) {
+			return scalar.JSONValue(args[0].Str(), path)
+		}), element)
+		if c.AsJSON {
+			value = b.builtin(written, "JSON_QUERY", element, constant(types.NewText(path), textType))
+		}
 		return b.convert(written, value, typeNamed(c.Type, types.DeclareLength))
 	})...)
 	return &relation{names: mapped(written.With, func(c tsql.JSONColumn) string { return c.Name }), columns: q.Columns, node: q.Root}
@@ -104,7 +108,7 @@ func textOf(v types.Value) *string {
 	if v.IsNull() {
 		return nil
 	}
-	return new(v.Str())
+	return new(v.String())
 }
 
 // listed returns the rows that Go lists for two texts. They pass through the executor as lines of JSON.
@@ -113,26 +117,37 @@ func (b *Binder) listed(at tsql.Node, columns []types.Column, args []*Expr, list
 		if args[0].IsNull() {
 			return args[0], nil
 		}
-		rows, err := list(args[0].Str(), args[1].Str())
-		var text strings.Builder
-		for i := 0; err == nil && i < len(rows); i++ {
-			err = json.NewEncoder(&text).Encode(rows[i])
-		}
-		if text.Len() == 0 {
-			return types.Value{}, err
-		}
-		return types.NewText(strings.TrimSuffix(text.String(), "\n")), err
+		return asLines(list(args[0].Str(), args[1].Str()))
 	}), b.convert(at, args[0], textType), b.convert(at, args[1], textType))
+	return b.unlisted(columns, lines)
+}
 
+func asLines(rows [][]*string, err error) (types.Value, error) {
+	var text strings.Builder
+	for i := 0; err == nil && i < len(rows); i++ {
+		err = json.NewEncoder(&text).Encode(rows[i])
+	}
+	if text.Len() == 0 {
+		return types.Value{}, err
+	}
+	return types.NewText(strings.TrimSuffix(text.String(), "\n")), err
+}
+
+// unlisted returns the rows that asLines wrote.
+func (b *Binder) unlisted(columns []types.Column, lines *Expr) *relation {
 	series := &Series{Column: b.column("", textType), Args: []*Expr{lines}}
 	r := &relation{}
 	var values []*Expr
 	for i, c := range columns {
 		r.names = append(r.names, c.Name)
-		values = append(values, native("cell", c.Type, func(args []types.Value) (types.Value, error) {
+		values = append(values, native("cell "+strconv.Itoa(i), c.Type, func(args []types.Value) (types.Value, error) {
 			var cells []*string
 			if err := json.Unmarshal([]byte(args[0].Str()), &cells); err != nil || cells[i] == nil {
 				return types.Value{}, err
+			}
+			if c.Type.Kind.IsBinary() {
+				bytes, err := hex.DecodeString(strings.TrimPrefix(*cells[i], "0x"))
+				return types.NewString(c.Type.Kind, string(bytes)), err
 			}
 			return scalar.Convert(types.NewText(*cells[i]), c.Type)
 		}, ref(series.Column)))

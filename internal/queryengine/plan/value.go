@@ -38,6 +38,8 @@ func (b *Binder) expr(s *scope, e tsql.Expr) *Expr {
 	case *tsql.Subquery:
 		q := b.valueQuery(s, e.Query)
 		return &Expr{Op: Scalar, Type: q.Columns[0].Type, Query: q}
+	case *tsql.NewIdentity:
+		return null(typeNamed(e.Type, types.DeclareLength))
 	case *tsql.Chapter:
 		return b.chapter(s, e)
 	case *tsql.MethodCall:
@@ -73,6 +75,9 @@ func literal(e *tsql.Literal) *Expr {
 func (b *Binder) variable(at tsql.Node, name string) *Expr {
 	if c := b.assigned[strings.ToLower(name)]; c != nil {
 		return ref(c)
+	}
+	if e := b.params[strings.ToLower(name)]; e != nil {
+		return e
 	}
 	v, t, err := b.catalog.Variable(name)
 	check(at, err)
@@ -211,7 +216,7 @@ func (b *Binder) choice(at tsql.Node, args ...*Expr) *Expr {
 func (b *Binder) call(s *scope, e *tsql.Call) *Expr {
 	switch {
 	case len(e.Qualifier) > 0 && !strings.EqualFold(e.Name, "agent_datetime"):
-		fail(e, 4121, "Cannot find the function \"%s.%s\": user-defined functions are not supported.", strings.Join(e.Qualifier, "."), e.Name)
+		return b.userFunction(s, e)
 	case e.Over != nil:
 		return b.window(s, e)
 	case aggregates[e.Name]:

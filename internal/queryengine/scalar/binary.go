@@ -47,6 +47,17 @@ func bindDataLength(c *call) (types.Type, eval) {
 	}
 }
 
+// StoredLength returns the most bytes that SQL Server gives a value of a type, or types.Max.
+func StoredLength(t types.Type) int {
+	switch {
+	case t.Kind.IsUnicode() && t.Length != types.Max:
+		return 2 * t.Length
+	case t.Kind.IsText(), t.Kind.IsBinary():
+		return t.Length
+	}
+	return storedSize(t)
+}
+
 // bytesOf takes an argument that is text or binary, and returns a reader of its stored bytes.
 func (c *call) bytesOf(i int) func(a []types.Value) []byte {
 	k := c.kind(i)

@@ -110,7 +110,7 @@ func varying(t types.Type, length int) types.Type {
 	if t.Kind.IsFixed() {
 		t.Kind++
 	}
-	t.Length, t.JSON = length, false
+	t.Length, t.JSON, t.XML = length, false, false
 	return t
 }
 

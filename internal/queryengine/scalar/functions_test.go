@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -273,7 +274,7 @@ func TestTheManualListsEveryFunction(t *testing.T) {
 	}
 	words := regexp.MustCompile(`\w+`).FindAllString(string(page), -1)
 	for _, name := range Names() {
-		if !slices.Contains(words, name) {
+		if !slices.Contains(words, strings.Fields(name)[0]) {
 			t.Errorf("%s is not in the manual", name)
 		}
 	}

@@ -11,14 +11,16 @@ import (
 )
 
 var jsonFunctions = map[string]builtin{
-	"ISJSON":           {1, 2, bindIsJSON},
-	"JSON_VALUE":       {2, 2, bindJSONValue},
-	"JSON_QUERY":       {1, 2, bindJSONQuery},
-	"JSON_PATH_EXISTS": {2, 2, bindJSONPathExists},
-	"JSON_MODIFY":      {3, 3, bindJSONModify},
-	"JSON_ARRAY":       {0, many, bindJSONArray},
-	"JSON_OBJECT":      {0, many, bindJSONObject},
-	"STRING_ESCAPE":    {2, 2, bindStringEscape},
+	"ISJSON":                     {1, 2, bindIsJSON},
+	"JSON_VALUE":                 {2, 2, bindJSONValue},
+	"JSON_QUERY":                 {1, 2, bindJSONQuery},
+	"JSON_PATH_EXISTS":           {2, 2, bindJSONPathExists},
+	"JSON_MODIFY":                {3, 3, bindJSONModify},
+	"JSON_ARRAY":                 {0, many, bindJSONArray},
+	"JSON_OBJECT":                {0, many, bindJSONObject},
+	"JSON_ARRAY NULL ON NULL":    {0, many, bindJSONArray},
+	"JSON_OBJECT ABSENT ON NULL": {0, many, bindJSONObject},
+	"STRING_ESCAPE":              {2, 2, bindStringEscape},
 }
 
 var jsonType = types.Type{Kind: types.NVarChar, Length: types.Max, Collation: types.LiteralCollation, JSON: true}
@@ -49,6 +51,15 @@ func OpenJSON(doc, path string) ([]JSONEntry, error) {
 		entries = append(entries, e)
 	}
 	return entries, nil
+}
+
+// JSONValue is JSON_VALUE without its limit on length, as a column of OPENJSON takes a value.
+func JSONValue(doc, path string) (types.Value, error) {
+	n, found, err := lookUpJSON(doc, path, false)
+	if !found {
+		return null, err
+	}
+	return n.value(), nil
 }
 
 // JSONText writes a value of type t as FOR JSON does: decimals are numbers, bits are true
@@ -229,7 +240,7 @@ func bindJSONArray(c *call) (types.Type, eval) {
 	return jsonType, func(a []types.Value) (types.Value, error) {
 		var items []string
 		for i, v := range a {
-			if !v.IsNull() {
+			if !v.IsNull() || c.Name != "JSON_ARRAY" {
 				items = append(items, JSONText(v, c.Params[i]))
 			}
 		}
@@ -249,7 +260,9 @@ func bindJSONObject(c *call) (types.Type, eval) {
 			if a[i].IsNull() {
 				return null, types.Errorf(13638, "A key of JSON_OBJECT cannot be NULL.")
 			}
-			members = append(members, quoteJSON(a[i].String())+":"+JSONText(a[i+1], c.Params[i+1]))
+			if !a[i+1].IsNull() || c.Name == "JSON_OBJECT" {
+				members = append(members, quoteJSON(a[i].String())+":"+JSONText(a[i+1], c.Params[i+1]))
+			}
 		}
 		return built(jsonType, "{"+strings.Join(members, ",")+"}")
 	}

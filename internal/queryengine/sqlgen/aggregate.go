@@ -93,7 +93,10 @@ func frame(f *tsql.Frame) string {
 	return map[bool]string{true: "ROWS", false: "RANGE"}[f.Rows] + " BETWEEN " + bound(f.Start) + " AND " + bound(f.End)
 }
 
-var localFolds = map[string]string{"STDEV": "stddev_samp", "STDEVP": "stddev_pop", "VAR": "var_samp", "VARP": "var_pop"}
+var localFolds = map[string]string{
+	"STDEV": "stddev_samp", "STDEVP": "stddev_pop", "VAR": "var_samp", "VARP": "var_pop",
+	"CHECKSUM_AGG": "bit_xor", "PERCENTILE_CONT": "quantile_cont", "PERCENTILE_DISC": "quantile_disc",
+}
 
 // fold writes a call of an aggregate or a window function.
 func (g *generator) fold(f *plan.Fold, over string) term {
@@ -109,6 +112,8 @@ func (g *generator) fold(f *plan.Fold, over string) term {
 	switch {
 	case name == "COUNT" && len(f.Args) == 0:
 		inside = "*"
+	case strings.HasPrefix(f.Name, "PERCENTILE"):
+		inside = arg.sql + ", " + strconv.FormatFloat(f.Args[1].Value.Float(), 'f', -1, 64)
 	case f.Distinct:
 		inside = "DISTINCT " + g.equated(arg, f.Args[0].Type, f.Args[0].Type.Collation)
 	case name == "MIN", name == "MAX":

@@ -50,6 +50,19 @@ func (n Name) String() string {
 	return strings.Join(parts, ".")
 }
 
+// Quote writes the parts of a name in brackets, from the first that is not empty.
+func Quote(parts ...string) string {
+	var quoted []string
+	for _, part := range parts {
+		if part != "" {
+			quoted = append(quoted, "["+strings.ReplaceAll(part, "]", "]]")+"]")
+		} else if quoted != nil {
+			quoted = append(quoted, "")
+		}
+	}
+	return strings.Join(quoted, ".")
+}
+
 // TypeName is a data type as written, such as decimal(12,2) or varchar(max).
 type TypeName struct {
 	Pos

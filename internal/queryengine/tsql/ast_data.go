@@ -131,6 +131,9 @@ type ColumnDef struct {
 	Identity  *Identity
 	// ComputedText and DefaultText are the expressions as written, for ParseExpr.
 	ComputedText, DefaultText string
+	DefaultName               string
+	// WithValues gives the default to the rows that a table already has.
+	WithValues bool
 }
 
 // Identity is IDENTITY(seed, increment).
@@ -147,6 +150,7 @@ const (
 	Unique
 	Check
 	ForeignKey
+	DefaultFor // DEFAULT value FOR column, with the value in Check
 )
 
 // Constraint is a key, a check or a foreign key.
@@ -239,7 +243,7 @@ type CreateSchema struct {
 // Index the index; a database's or schema's name is in Object.
 type Drop struct {
 	Pos
-	Kind     string // "TABLE", "VIEW", "PROCEDURE", "INDEX", "DATABASE" or "SCHEMA"
+	Kind     string // "TABLE", "VIEW", "PROCEDURE", "FUNCTION", "SYNONYM", "INDEX", "DATABASE" or "SCHEMA"
 	IfExists bool
 	Names    []Name
 	Index    string

@@ -85,6 +85,20 @@ type Call struct {
 	Over        *Window
 }
 
+// Function returns the name of the user's function that a call with a qualifier means.
+func (c *Call) Function() Name {
+	return nameOf(c.Pos, append(c.Qualifier[:len(c.Qualifier):len(c.Qualifier)], c.Name))
+}
+
+// NewIdentity is IDENTITY(type, seed, increment), a whole item of a SELECT INTO.
+type NewIdentity struct {
+	Pos
+	Type TypeName
+	Identity
+}
+
+func (*NewIdentity) expr() {}
+
 // Window is an OVER clause. Named windows are already substituted.
 type Window struct {
 	Pos

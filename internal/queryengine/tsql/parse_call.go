@@ -9,11 +9,17 @@ func (p *parser) call(at Pos, parts []string) Expr {
 	c := &Call{Pos: at, Name: parts[len(parts)-1]}
 	if len(parts) > 1 {
 		c.Qualifier = parts[:len(parts)-1]
+		nameOf(at, parts)
 	} else {
 		c.Name = upperASCII(c.Name)
 	}
 	p.expect("(")
 	p.arguments(c)
+	if absent := p.at("ABSENT"); (c.Name == "JSON_OBJECT" || c.Name == "JSON_ARRAY") && p.acceptAny("ABSENT", "NULL") != "" {
+		if p.expect("ON", "NULL"); absent == (c.Name == "JSON_OBJECT") {
+			c.Name += map[bool]string{true: " ABSENT ON NULL", false: " NULL ON NULL"}[absent]
+		}
+	}
 	p.expect(")")
 	if p.accept("WITHIN", "GROUP") {
 		c.WithinGroup = inParens(p, p.orderBy)
@@ -41,6 +47,14 @@ func (p *parser) arguments(c *Call) {
 		return
 	case p.accept("*"):
 		c.Star = true
+		return
+	case builtIn == "":
+		c.Args = list(p, p.valueOrDefault)
+		return
+	case builtIn == "ISJSON":
+		if c.Args = []Expr{p.value()}; p.accept(",") {
+			c.Args = append(c.Args, &Literal{Pos: p.tok.Pos, Kind: StringLiteral, Text: p.nameOrString()})
+		}
 		return
 	case builtIn == "TRIM":
 		p.trimArguments(c)

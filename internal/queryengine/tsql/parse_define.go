@@ -2,7 +2,7 @@ package tsql
 
 import "strings"
 
-// define reads CREATE and ALTER. Views and procedures must be first in their batch.
+// define reads CREATE and ALTER. Views, functions and procedures must be first in their batch.
 func (p *parser) define(first bool) Statement {
 	verb := p.take()
 	mode := Create
@@ -11,12 +11,15 @@ func (p *parser) define(first bool) Statement {
 	} else if p.accept("OR", "ALTER") {
 		mode = CreateOrAlter
 	}
-	if kind := p.acceptAny("VIEW", "PROC", "PROCEDURE"); kind != "" {
+	if kind := p.acceptAny("VIEW", "PROC", "PROCEDURE", "FUNCTION"); kind != "" {
 		if !first {
 			fail(verb.Pos, 111, "'%s %s' must be the first statement in a query batch. Put a GO line before it.", verb.key, kind)
 		}
 		if kind == "VIEW" {
 			return p.view(&CreateView{Pos: verb.Pos, Mode: mode, Text: p.lexer.src})
+		}
+		if kind == "FUNCTION" {
+			return p.function(&CreateFunction{Pos: verb.Pos, Mode: mode, Text: p.lexer.src})
 		}
 		return p.procedure(&CreateProcedure{Pos: verb.Pos, Mode: mode, Text: p.lexer.src})
 	}
@@ -30,6 +33,11 @@ func (p *parser) define(first bool) Statement {
 		return p.tableBody(&CreateTable{Pos: verb.Pos, Name: p.name()})
 	case p.accept("DATABASE"):
 		return &CreateDatabase{Pos: verb.Pos, Name: p.identifier()}
+	case p.accept("SYNONYM"):
+		s := &CreateSynonym{Pos: verb.Pos, Name: p.name()}
+		p.expect("FOR")
+		s.For = p.name()
+		return s
 	case p.accept("SCHEMA"):
 		s := &CreateSchema{Pos: verb.Pos, Name: p.identifier()}
 		if p.accept("AUTHORIZATION") {
@@ -74,8 +82,10 @@ func (p *parser) procedure(s *CreateProcedure) Statement {
 	} else {
 		s.Params = p.params()
 	}
-	if p.accept("WITH") {
-		p.expect("RECOMPILE")
+	for more := p.accept("WITH"); more; more = p.accept(",") {
+		if !p.executeAsCaller() {
+			p.expect("RECOMPILE")
+		}
 	}
 	p.expect("AS")
 	p.flow.inProcedure = true
@@ -151,18 +161,15 @@ func (p *parser) columnDef() (c *ColumnDef, constraints []*Constraint) {
 		switch {
 		case p.accept("DEFAULT"):
 			c.Default, c.DefaultText = p.withText(p.value)
+			c.DefaultName, c.WithValues = name, p.accept("WITH", "VALUES")
 		case p.accept("NOT", "NULL"):
 			c.NotNull = true
 		case p.accept("NULL"), p.accept("ROWGUIDCOL"), p.accept("SPARSE"), p.accept("NOT", "FOR", "REPLICATION"):
 		case p.accept("COLLATE"):
 			c.Collation = p.identifier()
 		case p.accept("IDENTITY"):
-			c.Identity = &Identity{Seed: 1, Increment: 1}
-			if p.accept("(") {
-				c.Identity.Seed = p.signedInteger()
-				p.expect(",")
-				c.Identity.Increment = p.signedInteger()
-				p.expect(")")
+			if c.Identity = (&Identity{Seed: 1, Increment: 1}); p.at("(") {
+				c.Identity = inParens(p, p.identity)
 			}
 		case p.at("INDEX"):
 			constraints = append(constraints, p.inlineIndex([]string{c.Name})...)
@@ -174,6 +181,12 @@ func (p *parser) columnDef() (c *ColumnDef, constraints []*Constraint) {
 			constraints = append(constraints, constraint)
 		}
 	}
+}
+
+func (p *parser) identity() *Identity {
+	seed := p.signedInteger()
+	p.expect(",")
+	return &Identity{Seed: seed, Increment: p.signedInteger()}
 }
 
 // withText also returns an expression's text, in a form that means the same under any QUOTED_IDENTIFIER.
@@ -221,8 +234,13 @@ func (p *parser) constraint(name string, own []string) *Constraint {
 				unsupported(p.tok.Pos, "A foreign key that cascades or sets values")
 			}
 		}
+	case own == nil && p.accept("DEFAULT"):
+		c.Kind = DefaultFor
+		c.Check, c.CheckText = p.withText(p.value)
+		p.expect("FOR")
+		c.Columns = []string{p.identifier()}
 	case name != "":
-		p.expected("PRIMARY KEY, UNIQUE, CHECK or FOREIGN KEY")
+		p.expected("PRIMARY KEY, UNIQUE, CHECK, DEFAULT or FOREIGN KEY")
 	default:
 		return nil
 	}
@@ -285,6 +303,8 @@ func (p *parser) alterTable(s *AlterTable) Statement {
 	switch {
 	case p.accept("ADD"):
 		s.AddColumns, s.AddConstraints = p.tableElements()
+	case p.accept("CHECK", "CONSTRAINT"): // as they always are
+		list(p, p.anyWord)
 	case p.accept("ALTER", "COLUMN"):
 		s.AlterColumn, s.AddConstraints = p.columnDef()
 	case p.accept("DROP", "COLUMN"):
@@ -314,7 +334,7 @@ func (p *parser) index(s *CreateIndex) Statement {
 
 func (p *parser) drop() Statement {
 	verb := p.take()
-	s := &Drop{Pos: verb.Pos, Kind: p.acceptAny("TABLE", "VIEW", "PROC", "PROCEDURE", "INDEX", "DATABASE", "SCHEMA")}
+	s := &Drop{Pos: verb.Pos, Kind: p.acceptAny("TABLE", "VIEW", "PROC", "PROCEDURE", "FUNCTION", "SYNONYM", "INDEX", "DATABASE", "SCHEMA")}
 	switch s.Kind {
 	case "":
 		p.unsupportedObject(verb)

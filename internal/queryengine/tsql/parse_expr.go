@@ -199,7 +199,7 @@ func (p *parser) primary() Expr {
 		return p.call(t.Pos, []string{p.take().text})
 	case p.at("NEXT", "VALUE", "FOR"):
 		unsupported(t.Pos, "NEXT VALUE FOR")
-	case p.at("IDENTITY", "("), p.at("CONTAINS", "("), p.at("FREETEXT", "("):
+	case p.at("CONTAINS", "("), p.at("FREETEXT", "("):
 		unsupported(t.Pos, "The function "+t.key)
 	case !t.isIdentifier():
 		p.expected("an expression")

@@ -124,6 +124,9 @@ func (p *parser) selectCore() (s *Select, named map[string]*Window) {
 		s.Into = &into
 	}
 	for _, item := range s.Items {
+		if _, numbers := item.Expr.(*NewIdentity); numbers && s.Into == nil {
+			fail(item.Pos, 177, "The IDENTITY function can only be used when the SELECT statement has an INTO clause.")
+		}
 		if assigns := item.Variable != ""; assigns != (s.Items[0].Variable != "") || assigns && s.Into != nil {
 			fail(item.Pos, 141, "A SELECT statement that assigns a value to a variable must not be combined with data-retrieval operations.")
 		}
@@ -176,7 +179,7 @@ func (p *parser) selectItem() SelectItem {
 	case (p.tok.isIdentifier() || p.tok.isString()) && p.peek(1).key == "=":
 		alias := p.nameOrString()
 		p.take()
-		return SelectItem{Pos: at, Alias: alias, Expr: p.value()}
+		return SelectItem{Pos: at, Alias: alias, Expr: p.valueOrIdentity()}
 	}
 	return p.outputItem()
 }
@@ -187,13 +190,26 @@ func (p *parser) outputItem() SelectItem {
 		item.Expr = &Star{Pos: item.Pos}
 		return item
 	}
-	item.Expr = p.value()
+	item.Expr = p.valueOrIdentity()
 	if column, ok := item.Expr.(*ColumnRef); ok && p.accept(".", "*") {
 		item.Expr = &Star{Pos: item.Pos, Qualifier: column.Parts}
 	} else if p.accept("AS") || p.tok.isString() || p.atAlias() {
 		item.Alias = p.nameOrString()
 	}
 	return item
+}
+
+func (p *parser) valueOrIdentity() Expr {
+	at := p.tok.Pos
+	if !p.accept("IDENTITY", "(") {
+		return p.value()
+	}
+	e := &NewIdentity{Pos: at, Type: p.typeName(), Identity: Identity{Seed: 1, Increment: 1}}
+	if p.accept(",") {
+		e.Identity = *p.identity()
+	}
+	p.expect(")")
+	return e
 }
 
 func (p *parser) nameOrString() string {

@@ -137,6 +137,9 @@ func (p *parser) execText(s *ExecText) Statement {
 	if p.at("AS") {
 		unsupported(p.tok.Pos, "EXECUTE AS")
 	}
+	if p.at("WITH", "RESULT") {
+		unsupported(p.tok.Pos, "WITH RESULT SETS")
+	}
 	if s.Args != nil || p.at("AT") {
 		p.expect("AT")
 		s.At = p.identifier()

@@ -2,7 +2,9 @@ package tsql
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // Chapter is the child rows of one row of a SHAPE. Its query is FOR JSON in the mode SHAPE.
@@ -97,14 +99,21 @@ func outerKey(key Expr, inner *Query, alias string) Expr {
 	case *ColumnRef:
 		// With two tables, a qualified name need not be the result's column of that name.
 		s := inner.FirstSelect()
+		for _, item := range s.Items {
+			if shown, ok := item.Expr.(*ColumnRef); ok && len(key.Parts) > 1 && slices.EqualFunc(shown.Parts, key.Parts, strings.EqualFold) {
+				return &ColumnRef{Pos: key.Pos, Parts: []string{alias, cmp.Or(item.Alias, key.Parts[len(key.Parts)-1])}}
+			}
+		}
 		_, all := s.Items[0].Expr.(*Star)
-		if len(key.Parts) == 1 || all && len(s.From) == 1 && !isJoin(s.From[0]) {
+		if len(key.Parts) == 1 || len(s.From) == 1 && !isJoin(s.From[0]) && (all || !slices.ContainsFunc(s.Items, renames)) {
 			return &ColumnRef{Pos: key.Pos, Parts: []string{alias, key.Parts[len(key.Parts)-1]}}
 		}
 	}
 	fail(key.Position(), 104, "In SHAPE, ORDER BY takes the plain names or the positions of the query's own result columns.")
 	return nil
 }
+
+func renames(item SelectItem) bool { return item.Alias != "" }
 
 func isJoin(source TableSource) bool {
 	_, ok := source.(*Join)

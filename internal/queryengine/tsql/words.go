@@ -1,6 +1,10 @@
 package tsql
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+)
 
 func setOf(words string) map[string]bool {
 	set := map[string]bool{}
@@ -49,3 +53,6 @@ var typeSynonyms = map[string]string{
 	"national char": "nchar", "national character": "nchar", "national text": "ntext",
 	"national char varying": "nvarchar", "national character varying": "nvarchar",
 }
+
+// Keywords returns the reserved words, in no order.
+func Keywords() []string { return slices.Collect(maps.Keys(reserved)) }

@@ -19,10 +19,13 @@ var synonyms = map[string]Type{
 	"national char varying": Of(NVarChar), "national character varying": Of(NVarChar), "binary varying": Of(VarBinary),
 }
 
+// XML is the type xml, whose values are held as their text.
+var XML = Type{Kind: NVarChar, Length: Max, Collation: LiteralCollation, XML: true}
+
 // Types that take no arguments and stand for another.
 var aliases = map[string]Type{
 	"sysname": Sized(NVarChar, 128), "text": Of(VarChar), "ntext": Of(NVarChar), "image": Of(VarBinary),
-	"xml": Of(NVarChar), "json": Of(NVarChar), "sql_variant": Sized(NVarChar, 4000),
+	"xml": XML, "json": Of(NVarChar), "sql_variant": Sized(NVarChar, 4000),
 	"timestamp": Sized(Binary, 8), "rowversion": Sized(Binary, 8),
 }
 

@@ -17,6 +17,8 @@ type Type struct {
 	Collation Collation
 	// JSON marks the text of JSON_QUERY and its kin, which other JSON embeds as it is rather than quoted.
 	JSON bool
+	// XML marks text of the type xml, which FOR XML embeds as it is rather than escaped.
+	XML bool
 	// Chapter marks a column of SHAPE, whose text is a JSON array of rows.
 	Chapter bool
 }
@@ -174,6 +176,8 @@ func (t Type) String() string {
 	switch k := t.Kind; {
 	case k == Null:
 		return "int"
+	case t.XML:
+		return "xml"
 	case t.Chapter:
 		return "chapter"
 	case k == Decimal:

@@ -76,30 +76,30 @@ func (c *cli) sql() *cobra.Command {
 		if format = strings.ToLower(format); formats[format] == nil {
 			return fault.Invalid.Errorf("no format %q; the formats are table, csv and json", format)
 		}
-		work := func(runner scriptRunner) error { return c.converse(runner, format) }
+		work := func(runner, lookups scriptRunner) error { return c.converse(runner, lookups, format) }
 		interactive := !f.given() && term.IsTerminal(int(os.Stdin.Fd()))
 		if !interactive {
 			script, err := f.script(c)
 			if err != nil {
 				return err
 			}
-			work = func(runner scriptRunner) error { return c.printScript(c.ctx, runner, script, format) }
+			work = func(runner, _ scriptRunner) error { return c.printScript(c.ctx, runner, script, format) }
 		}
 		if f.standalone {
-			return c.withLocalSession(f.config, func(session localSession) error { return work(session) })
+			return c.withLocalSession(f.config, func(session localSession) error { return work(session, session.another) })
 		}
 		daemon, err := c.daemon()
 		if err != nil {
 			return err
 		}
 		if !interactive {
-			return work(daemon)
+			return work(daemon, nil)
 		}
 		session, err := daemon.Session(c.ctx)
 		if err != nil {
 			return err
 		}
-		if err := work(session); err != nil {
+		if err := work(session, daemon); err != nil {
 			_ = session.Close() // it is broken already
 			return err
 		}

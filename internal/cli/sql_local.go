@@ -14,6 +14,8 @@ import (
 type localSession struct {
 	session *queryengine.Session
 	mask    func(string) string
+	// another is a second session on the same engine.
+	another scriptRunner
 }
 
 func (c *cli) withLocalSession(config string, work func(localSession) error) error {
@@ -22,7 +24,11 @@ func (c *cli) withLocalSession(config string, work func(localSession) error) err
 		if err != nil {
 			return err
 		}
-		return errors.Join(work(localSession{session, s.Secrets.Mask}), session.Close())
+		another, err := s.SQL.Open(owner)
+		if err != nil {
+			return err
+		}
+		return errors.Join(work(localSession{session, s.Secrets.Mask, localSession{another, s.Secrets.Mask, nil}}), session.Close(), another.Close())
 	})
 }
 

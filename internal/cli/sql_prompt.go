@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -29,14 +30,17 @@ const (
 )
 
 // converse prompts for scripts and runs them in one session.
-func (c *cli) converse(runner scriptRunner, format string) error {
-	c.say("End a statement with ; or a batch with GO. Ctrl-C cancels, and Ctrl-D or exit leaves.")
-	keys := &keyboard{}
+func (c *cli) converse(runner, lookups scriptRunner, format string) error {
+	c.say("End a statement with ; or a batch with GO. Tab completes, Ctrl-C cancels, and Ctrl-D or exit leaves.")
+	keys := &keyboard{in: bufio.NewReader(os.Stdin)}
 	editor := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{keys, c.log}, "")
+	completer, history := &completer{ctx: c.ctx, runner: lookups, out: editor}, openHistory(editor.History)
+	editor.AutoCompleteCallback = completer.complete
 	for script := ""; ; {
+		completer.script = script
 		line, err := c.readLine(editor, script == "")
 		switch {
 		case errors.Is(err, io.EOF):
@@ -51,6 +55,7 @@ func (c *cli) converse(runner scriptRunner, format string) error {
 			continue
 		}
 		if script += line + "\n"; goLine.MatchString(line) || isComplete(script) {
+			history.add(script)
 			if err := c.runTyped(runner, script, format); err != nil {
 				return err
 			}
@@ -116,15 +121,18 @@ func (c *cli) runTyped(runner scriptRunner, script, format string) error {
 }
 
 // A keyboard turns Ctrl-C into Enter and notes it, since the line editor would take it for the end of input.
-type keyboard struct{ interrupted bool }
+type keyboard struct {
+	in          *bufio.Reader
+	interrupted bool
+}
 
 func (k *keyboard) Read(p []byte) (int, error) {
-	n, err := os.Stdin.Read(p[:1])
+	n, err := k.in.Read(p[:1])
 	switch {
 	case n == 1 && p[0] == 'C'-'@':
 		p[0], k.interrupted = '\r', true
-	case n == 1 && p[0] == '\t':
-		p[0] = ' ' // the editor would drop it, and join two words
+	case n == 1 && p[0] == '\t' && k.in.Buffered() > 0:
+		p[0] = ' ' // it was pasted, and asks for no completion
 	}
 	return n, err
 }

@@ -52,6 +52,11 @@ func (b *Binder) group(s *scope, sel *tsql.Select, input Node, folds []*Fold, ab
 			}
 		}
 	}
+	if len(sel.GroupBy) > 0 && slices.ContainsFunc(g.sets, func(set []int) bool { return len(set) == 0 }) {
+		// Unlike standard SQL, T-SQL gives no grand total of no rows.
+		rows := b.collect(&node.Folds, Fold{Name: "COUNT"}, bigintType)
+		return filtered(node, []*Expr{b.compare(sel, ">", rows, integer(bigintType, 0))})
+	}
 	return node
 }
 

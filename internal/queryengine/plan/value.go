@@ -191,9 +191,11 @@ func (b *Binder) collate(s *scope, e *tsql.Collate) *Expr {
 func (b *Binder) caseOf(s *scope, e *tsql.Case) *Expr {
 	var args []*Expr
 	for _, arm := range e.Whens {
-		when := b.expr(s, arm.When)
-		if e.Operand != nil {
-			when = b.compare(arm.When, "=", b.expr(s, e.Operand), when)
+		var when *Expr
+		if e.Operand == nil {
+			when = b.expr(s, arm.When)
+		} else {
+			when = b.writtenComparison(s, arm.When, "=", e.Operand, arm.When)
 		}
 		args = append(args, when, b.expr(s, arm.Then))
 	}

@@ -3,6 +3,7 @@ package scalar
 import (
 	"encoding/hex"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,6 +67,10 @@ func StringLiteral(text string, unicode bool) Arg {
 // Unify returns the type in which values of all the given types meet, as in CASE, COALESCE and UNION.
 // If all are untyped NULLs, so is the result.
 func Unify(all ...types.Type) (types.Type, error) {
+	if slices.ContainsFunc(all, func(t types.Type) bool { return t.XML }) &&
+		!slices.ContainsFunc(all, func(t types.Type) bool { return !t.XML && t.Kind != types.Null }) {
+		return types.XML, nil
+	}
 	var high types.Type
 	for _, t := range all {
 		if t.Kind > high.Kind {

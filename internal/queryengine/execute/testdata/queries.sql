@@ -389,3 +389,14 @@ SELECT a.n FROM evens a JOIN dbo.evens b ON a.n = b.n * 2
 SELECT COALESCE(a, 7, b) FROM (VALUES (NULL, 1)) v(a, b) GROUP BY a
 ----
 7
+
+SET ANSI_NULLS OFF SELECT CASE a WHEN NULL THEN 'y' ELSE 'n' END FROM (VALUES (NULL), (1)) v(a) ORDER BY a
+----
+y
+n
+
+SELECT COUNT(*) FROM (VALUES (1)) v(a) WHERE a = 0 GROUP BY ()
+SELECT a, COUNT(*) FROM (VALUES (1)) v(a) WHERE a = 0 GROUP BY ROLLUP (a)
+SELECT COUNT(*) FROM (VALUES (1)) v(a) GROUP BY ()
+----
+1

@@ -1,0 +1,49 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/executive-sql/executive/internal/app/bintest"
+	"github.com/executive-sql/executive/internal/tasks"
+)
+
+func TestStepsOnWorkersCarryOnThroughAFailOver(t *testing.T) {
+	t.Parallel()
+	nodes, addresses, dir := make(bintest.Cluster, 3), make([]string, 3), t.TempDir()
+	for i := range nodes {
+		nodes[i], addresses[i] = bintest.New(t), bintest.FreeAddress(t)
+		nodes[i].Flags = []string{"--cluster", "127.0.0.1:0", "--workers", addresses[i]}
+	}
+	nodes.Start()
+	y := yard{nodes.Leader(), t, strings.Join(addresses, ",")}
+	y.hire("w")
+	y.Apply(`tasks: {long: {params: {fault: ""}, steps: [{worker: w, exec: "echo >> %s/ran; echo begun; %s"}, {worker: w, exec: echo next}]}}`,
+		dir, awaitFile(dir+"/$EXECUTIVE_PARAM_FAULT"))
+
+	for i, fault := range []string{"paused", "killed"} {
+		var run tasks.Run
+		y.Call("POST", "/tasks/long/runs", `{"params": {"fault": "`+fault+`"}}`, &run)
+		y.awaitOutput(run, "begun")
+		old := y.Daemon
+		if fault == "paused" {
+			bintest.Must(t, syscall.Kill(old.PID(), syscall.SIGSTOP))
+		} else {
+			old.Kill()
+		}
+		y.Daemon = nodes.Without(old).Leader()
+		if fault == "paused" {
+			// The old leader wakes with the step still in hand, and must leave it to its successor.
+			bintest.Must(t, syscall.Kill(old.PID(), syscall.SIGCONT))
+			nodes.AwaitWhole()
+			y.Daemon = nodes.Leader()
+		}
+		bintest.Must(t, os.WriteFile(dir+"/"+fault, nil, 0o600))
+		if y.want(run, tasks.Succeeded, "the step carries on", "next"); lines(dir+"/ran") != i+1 {
+			t.Errorf("with the leader %s, a step ran again", fault)
+		}
+	}
+	wantAll(t, "the status", y.Output("cluster", "status"), "WORKER", "connected")
+}

@@ -124,7 +124,8 @@ func (h *Hub) report(ctx context.Context, from *peer, report *wire.Report) error
 	a := h.leased(from, report.Claim)
 	h.mu.Unlock()
 	if a == nil {
-		return nil
+		// This may repeat a report whose commit is under way or has failed. The worker must keep it for the next leader then.
+		return h.DB.Update(ctx, func(*store.Tx) error { return nil })
 	}
 	if err := a.write(report); err != nil || report.Outcome == nil || !h.take(a) {
 		return err

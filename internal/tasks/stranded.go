@@ -44,7 +44,8 @@ func holdOf(tx *store.Tx, task string) (Pause, bool) {
 // hold holds the task of a run that was cut off on another node, if it forbids overlap.
 func (s *Service) hold(tx *store.Tx, run *Run, node string) error {
 	task, ok := Definitions.Lookup(tx, run.Task)
-	if !ok || task.Spec.Overlap == Parallel {
+	// A run that waits out a worker's lease can meet a second fail-over, and is still on the first node.
+	if !ok || task.Spec.Overlap == Parallel || pauses.Has(tx, holdsKey(task.Name).ID(run.ID)) {
 		return nil
 	}
 	hold := Pause{Target: Target{Task: task.Name}, Since: time.Now(), By: auth.System.Name, Node: node, Run: run.ID}

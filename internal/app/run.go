@@ -32,6 +32,10 @@ func (a *App) Run(ctx context.Context, ready func()) error {
 	defer stopWorking()
 	telling, stopTelling := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopTelling()
+	if a.term != nil {
+		// While its runs end, a deposed leader must not send, nor keep workers from its successor by renewing their leases.
+		defer context.AfterFunc(a.term.Lost, stopTelling)()
+	}
 
 	// The log is the process's, and a daemon that is only opened, as Vet's is, must not take it over.
 	logging.MaskWith(a.Secrets.Mask)

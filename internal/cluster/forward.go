@@ -9,8 +9,10 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/http/httputil"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/executive-sql/executive/internal/fault"
@@ -93,8 +95,14 @@ func (n *Node) newProxy() http.Handler {
 type rereader struct{ http.Transport }
 
 func (t *rereader) RoundTrip(r *http.Request) (*http.Response, error) {
+	// The transport itself repeats a request with an Idempotency-Key, and tells only how the last try ended.
+	var sent atomic.Bool
+	r = r.WithContext(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}))
 	for tries := 1; ; tries++ {
 		response, err := t.Transport.RoundTrip(r)
+		if err != nil && sent.Load() && r.Method != http.MethodGet {
+			return nil, ErrUnknown
+		}
 		if err == nil || r.Method != http.MethodGet || r.Body != nil || errors.Is(err, errNoLeader) || tries == 3 {
 			return response, err
 		}

@@ -68,5 +68,6 @@ linters:
           deny:
             - {pkg: github.com/duckdb, desc: use queryengine/local}
     nolintlint: {require-explanation: true, require-specific: true}
+issues: {max-same-issues: 0}
 formatters:
   enable: [gofmt]

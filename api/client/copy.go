@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime/multipart"
@@ -119,7 +120,7 @@ type wholeReader struct{ io.LimitedReader }
 
 func (w *wholeReader) Read(p []byte) (int, error) {
 	n, err := w.LimitedReader.Read(p)
-	if err == io.EOF && w.N > 0 {
+	if errors.Is(err, io.EOF) && w.N > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

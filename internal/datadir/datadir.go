@@ -138,7 +138,7 @@ func resolve(path string, links int) string {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		return real
 	}
-	parent, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if target, err := os.Readlink(path); err == nil && links > 0 {
 		if !filepath.IsAbs(target) {
 			target = parent + target

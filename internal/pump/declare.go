@@ -126,10 +126,10 @@ func (d dialect) declareType(t types.Type) string {
 
 // sqlServerType always gives Unicode text, since a database's code page is not known.
 func sqlServerType(t types.Type) string {
-	switch {
-	case t.Kind == types.Char, t.Kind == types.VarChar:
+	switch t.Kind {
+	case types.Char, types.VarChar:
 		t = types.Sized(t.Kind+types.NChar-types.Char, t.Length)
-	case t.Kind == types.DateTime: // which would round to a 300th of a second, and starts in 1753
+	case types.DateTime: // which would round to a 300th of a second, and starts in 1753
 		t.Kind = types.DateTime2
 	}
 	return t.String()

@@ -109,14 +109,14 @@ func want(t *testing.T, q querier, want, text string, args ...any) {
 	}
 }
 
-func wantError(t *testing.T, q querier, number int32, text string, args ...any) mssql.Error {
+func wantError(t *testing.T, q querier, number int32, text string, args ...any) (line int32) {
 	t.Helper()
 	_, err := ask(t.Context(), q, text, args...)
 	e, _ := errors.AsType[mssql.Error](err)
 	if e.Number != number {
 		t.Errorf("%.200s\ngave error %d, %v; want %d", text, e.Number, err, number)
 	}
-	return e
+	return e.LineNo
 }
 
 func must(t *testing.T, err error) {

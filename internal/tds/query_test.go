@@ -110,8 +110,8 @@ func TestMessagesErrorsAndCountsArriveInOrder(t *testing.T) {
 	must(t, rows.Close())
 	want(t, c, "1//2;3", "SELECT 1 SELECT 1 WHERE 1 = 0 SELECT 2 UNION ALL SELECT 3")
 	for text, number := range map[string]int32{"PRINT @p1\n\nSELECT 1 / 0": 8134, "PRINT @p1\n\nSELECT 1 +* 2": 102} {
-		if e := wantError(t, c, number, text, 1); e.LineNo != 3 {
-			t.Errorf("%q failed at line %d", text, e.LineNo)
+		if line := wantError(t, c, number, text, 1); line != 3 {
+			t.Errorf("%q failed at line %d", text, line)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ func (s *Store) HandOver(ctx context.Context, keep func(Key, io.Reader) error, i
 	shards, err := numbersIn(s.dir)
 	for _, shard := range shards {
 		runs, failure := numbersIn(filepath.Join(s.dir, strconv.FormatUint(shard, 10)))
+		err = cmp.Or(err, failure)
 		for _, run := range runs {
 			if failure = s.handOverRun(run, keep); failure == nil && !inUse(run) {
 				failure = s.Remove(run)

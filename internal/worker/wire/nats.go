@@ -77,7 +77,7 @@ func (m Meeting) Check() error {
 // Options returns how to connect to an existing NATS: over TLS, unless it is on this machine.
 func (m Meeting) Options() (options []nats.Option) {
 	for _, address := range m.Addresses {
-		if u, err := url.Parse(address); err != nil || !(u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()) {
+		if u, err := url.Parse(address); err != nil || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
 			options = []nats.Option{nats.Secure()}
 		}
 	}

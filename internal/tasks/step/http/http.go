@@ -50,7 +50,7 @@ func (r *Runner) Check(c *definition.Check, spec *step.Spec, params []string) {
 		}
 	}
 	c.At("url").Secret(&request.URL, "")
-	request.Headers.Check(c.At("headers"), fmt.Sprint(request.URL.Public, request.URL.Env, request.URL.File, request.URL.Sealed))
+	request.Headers.Check(c.At("headers"), fmt.Sprintf("%s%s%s%x", request.URL.Public, request.URL.Env, request.URL.File, request.URL.Sealed))
 	for name := range request.Headers {
 		if !httpguts.ValidHeaderFieldName(name) {
 			c.At("headers", name).Errorf("this is not a valid header name")

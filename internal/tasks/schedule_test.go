@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/store/storetest"
@@ -189,6 +190,22 @@ func TestFileStartsOneRunOnceItStopsGrowing(t *testing.T) {
 		d.check(os.WriteFile(path, []byte("the next day's"), 0o600))
 		d.pass(time.Minute)
 		d.wantHistory("t", "succeeded", "succeeded")
+	})
+}
+
+func TestAnOperatorCannotPointATaskAtAnyFile(t *testing.T) {
+	watched, usual := t.TempDir(), t.TempDir()
+	document := task(fmt.Sprintf(`on_file: %q, params: {file: %q}, steps: {sql: ok}`, filepath.Join(watched, "*.csv"), filepath.Join(usual, "a.txt")))
+	inVirtualTime(t, document, func(t *testing.T, d *daemon) {
+		for path, allowed := range map[string]bool{
+			watched + "/b.csv": true, usual + "/b.txt": true, watched + "/b.txt": false, usual + "/../b.txt": false, usual + "/..": false, "b.txt": false,
+		} {
+			request := tasks.Request{Task: "t", Params: map[string]string{"FILE": path}}
+			if _, err := d.Start(t.Context(), auth.Principal{Name: "junior", Role: auth.Operator}, request); errors.Is(err, fault.Forbidden) == allowed {
+				t.Errorf("%s: %v", path, err)
+			}
+			d.await(d.request(request))
+		}
 	})
 }
 

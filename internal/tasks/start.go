@@ -74,6 +74,9 @@ func (s *Service) StartIn(tx *store.Tx, p auth.Principal, r Request) (Run, error
 	if run.Params, err = bindParams(&task, r); err != nil {
 		return Run{}, err
 	}
+	if err := task.Spec.checkPaths(tx, p, run.Params); err != nil {
+		return Run{}, err
+	}
 	if len(r.Key) > maxKey {
 		return Run{}, fault.Invalid.Errorf("an idempotency key has at most %d bytes", maxKey)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/backup"
+	"github.com/executive-sql/executive/internal/cluster"
 	"github.com/executive-sql/executive/internal/fault"
 	"github.com/executive-sql/executive/internal/monitor"
 	"github.com/executive-sql/executive/internal/store"
@@ -19,12 +20,16 @@ import (
 type systemView struct {
 	request
 	version, url string
+	nodes        []cluster.Status
 	workers      []hub.Worker
 	backedUp     time.Time
 }
 
 func (d *Dashboard) systemPage(r request) (_ page, err error) {
 	v := systemView{request: r, version: d.Version, url: d.URL}
+	if v.nodes, err = d.Cluster.Nodes(r.who); err != nil {
+		return page{}, err
+	}
 	if v.workers, err = d.Workers.List(r.who); err != nil {
 		return page{}, err
 	}

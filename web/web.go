@@ -13,6 +13,7 @@ import (
 	"github.com/executive-sql/executive/internal/audit"
 	"github.com/executive-sql/executive/internal/auth"
 	"github.com/executive-sql/executive/internal/backup"
+	"github.com/executive-sql/executive/internal/cluster"
 	"github.com/executive-sql/executive/internal/definition"
 	"github.com/executive-sql/executive/internal/eventlog"
 	"github.com/executive-sql/executive/internal/fault"
@@ -48,6 +49,7 @@ type Services struct {
 	Workers *hub.Hub
 	Backups *backup.Service
 	Doctor  *monitor.Service
+	Cluster *cluster.Service
 	Copies  *copy.Runner
 	// Vet leaves out of an import what could not be applied.
 	Vet     func(ctx context.Context, result *importer.Result, server string) error
@@ -173,6 +175,8 @@ func (d *Dashboard) actions() map[string]func(request) (reply, error) {
 
 		"examine":       d.examine,
 		"rotate-key":    d.rotateKey,
+		"invite-node":   d.inviteNode,
+		"remove-node":   d.removeNode,
 		"add-worker":    d.addWorker,
 		"remove-worker": d.removeWorker,
 

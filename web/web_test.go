@@ -138,7 +138,7 @@ func TestNothingIsShownOrDoneWithoutTheRight(t *testing.T) {
 		t.Error("a viewer is offered Start")
 	}
 	for _, action := range []string{"design", "delete", "upload", "copy", "copy-source", "copy-target", "copy-as-task", "apply", "import", "install-hooks",
-		"restore", "create-user", "change-user", "delete-user", "set-password", "issue-token", "revoke-token", "add-worker", "remove-worker", "backup", "examine", "rotate-key"} {
+		"restore", "create-user", "change-user", "delete-user", "set-password", "issue-token", "revoke-token", "add-worker", "remove-worker", "backup", "examine", "rotate-key", "invite-node", "remove-node"} {
 		operator.post("/do/"+action, "sql", "SELECT 1", "section", "tasks", "name", "backup").want(t, http.StatusForbidden)
 	}
 	operator.send(http.MethodPost, "/do/start", url.Values{"task": {"backup"}}, http.Header{"Sec-Fetch-Site": {"same-site"}}).want(t, http.StatusForbidden)

@@ -20,7 +20,7 @@ func (a *App) doors() *http.ServeMux {
 	a.Dashboard = web.New(web.Services{
 		DB: a.DB, Auth: a.Auth, Audit: a.Audit, OpenID: a.OpenID, Secrets: a.Secrets, Catalog: a.Catalog, Servers: a.Servers, Tasks: a.Tasks, Events: a.Events,
 		Alerts: a.Alerts, Outbox: a.Outbox, SQL: a.SQL, URL: a.URL,
-		Probes: a.Probes, Workers: a.Workers, Copies: a.Copies, Vet: Vet, Backups: a.Backups, Doctor: a.Monitor, Version: a.Version,
+		Probes: a.Probes, Workers: a.Workers, Copies: a.Copies, Vet: Vet, Cluster: a.Cluster, Backups: a.Backups, Doctor: a.Monitor, Version: a.Version,
 	})
 	mux.Handle("/", a.Dashboard)
 	return mux

@@ -126,7 +126,7 @@ tasks:
 	d.Output("resume", "--task", "waiting")
 	bintest.Eventually(t, "a due time is skipped", func() bool {
 		runs := d.Runs("tick")
-		return len(runs) > 0 && strings.Contains(runs[0].Reason, "a backup was restored")
+		return len(runs) > 0 && strings.Contains(runs[0].Reason, "the store was restored")
 	})
 	if sent := bintest.All[any](d, "/notifications?state=sent"); len(sent) > 0 || d.Runs("waiting")[0].Status != tasks.Queued {
 		t.Errorf("before resuming, %v was sent, and the queued run is %s", sent, d.Runs("waiting")[0].Status)

@@ -90,7 +90,7 @@ func TestAHandWrittenScriptIsRunAsAProgram(t *testing.T) {
 USE Tools
 GO
 IF @@VERSION NOT LIKE 'Microsoft SQL Server%' OR OBJECT_ID('dbo.Backup') IS NULL SET NOEXEC ON
-CREATE FUNCTION dbo.unknown() RETURNS int AS BEGIN RETURN 1 END
+CREATE SEQUENCE dbo.numbers
 GO
 DECLARE @platform nvarchar(max) = (SELECT host_platform FROM sys.dm_os_host_info), @name sysname, @sql nvarchar(max)
 DECLARE @jobs TABLE (name sysname, done bit DEFAULT 0)
@@ -119,7 +119,7 @@ EXEC msdb..sysmail_add_profile_sp 'Reports' EXEC msdb..sysmail_add_profileaccoun
 		JOIN sysjobsteps s ON s.job_id = j.job_id JOIN sysjobschedules js ON js.job_id = j.job_id JOIN sysschedules t ON t.schedule_id = js.schedule_id ORDER BY 1`)
 	c.wantDefined("alerts", "Severity 17", `{"match":{"severity":{"exactly":17}},"notify":["dba"],"delay":"1m","coalesce":true}`)
 	contains(t, c.defined("channels", "Reports"), `"password":{"env":"REPORTS_PASSWORD"}`)
-	contains(t, report, `task "DBA LOG": ready`, "jobs.sql:5: passed over: CREATE FUNCTION")
+	contains(t, report, `task "DBA LOG": ready`, "jobs.sql:5: passed over: CREATE SEQUENCE")
 	c.want("0", "SELECT COUNT(*) FROM executive.runs WHERE started_on = 'sql'")
 }
 

@@ -158,8 +158,13 @@ func TestCancellingStopsABatchAndNeverCommitsPartOfATransaction(t *testing.T) {
 	cancelAtFirstMessage(t, c, "PRINT 'go' WHILE 1 = 1 WAITFOR DELAY '00:00:00.010'")
 	want(t, c, "1|2", "SELECT XACT_STATE(), COUNT(*) FROM sales...orders")
 
-	cancelAtFirstMessage(t, c, "DECLARE @n int EXEC ('PRINT ''go''') WAITFOR DELAY '01:00'")
-	if state, _ := ask(t.Context(), c, "SELECT XACT_STATE()"); state != "-1" {
+	// A cancel that comes before the wait has begun cuts nothing off.
+	state := "1"
+	for try := 0; state == "1" && try < 100; try++ {
+		cancelAtFirstMessage(t, c, "DECLARE @n int EXEC ('PRINT ''go''') WAITFOR DELAY '01:00'")
+		state, _ = ask(t.Context(), c, "SELECT XACT_STATE()")
+	}
+	if state != "-1" {
 		t.Fatal("after a statement was cut off, the transaction's state is", state)
 	}
 	wantError(t, c, 3930, "DELETE sales...orders WHERE id = 2")

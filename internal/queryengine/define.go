@@ -92,7 +92,7 @@ func (s *Session) checkView(ctx context.Context, view *tsql.CreateView) (err err
 	if err != nil {
 		return err
 	}
-	if _, err = s.data.Explain(ctx, view.Query, false); err != nil {
+	if err = s.data.CheckView(ctx, view.Query); err != nil {
 		if e := asError(err); e.Server != "" && e.Number != 208 {
 			s.warn(view.Pos, "The view could not be checked: "+e.Error())
 			return nil

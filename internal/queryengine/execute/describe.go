@@ -131,6 +131,15 @@ func title(server Server, name connector.Name) string {
 	return tsql.Name{Server: server.Name, Database: name.Database, Schema: name.Schema, Object: name.Table}.String()
 }
 
+// CheckView reports why a view's query could not run.
+func (s *Session) CheckView(ctx context.Context, view *tsql.Query) error {
+	return s.attempt(ctx, view, func(st *statement) error {
+		st.describeAll(view)
+		_, err := st.binder.Select(view)
+		return err
+	})
+}
+
 // describeAll reads the descriptions of a view's tables at the same time. The binder meets any error again, and places it.
 func (st *statement) describeAll(view *tsql.Query) {
 	var group errgroup.Group

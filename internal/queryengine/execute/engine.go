@@ -32,7 +32,8 @@ type Engine struct {
 // New returns an engine.
 func New(options Options) *Engine {
 	options.MemoryLimit = cmp.Or(options.MemoryLimit, 1<<30)
-	executor := local.New(local.Options{File: options.File, SpillDir: options.SpillDir, MemoryLimit: options.MemoryLimit})
+	// DuckDB takes about a third more than it is told to, and rows that wait for it have an eighth.
+	executor := local.New(local.Options{File: options.File, SpillDir: options.SpillDir, MemoryLimit: options.MemoryLimit / 8 * 5})
 	return &Engine{options: options, local: executor, shelf: newShelf(executor, options.File)}
 }
 

@@ -114,8 +114,11 @@ func reply(w http.ResponseWriter, out any, err error) {
 func serveCalls(ctx context.Context, at *door, calls http.Handler) {
 	defer at.Close()
 	server := &http.Server{Handler: calls, ReadHeaderTimeout: callTime, ReadTimeout: transferTime, BaseContext: func(net.Listener) context.Context { return ctx }}
-	closed := make(chan error)
-	context.AfterFunc(ctx, func() { closed <- server.Close() })
+	closed := make(chan struct{})
+	context.AfterFunc(ctx, func() {
+		defer close(closed)
+		_ = server.Close() // its only error is that the door was closed already
+	})
 	_ = server.Serve(at) // it ends only by being closed
 	<-closed
 }

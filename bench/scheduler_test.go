@@ -3,6 +3,7 @@ package bench
 import (
 	"database/sql"
 	"fmt"
+	"log/slog"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -169,8 +170,10 @@ func BenchmarkSchedulerHundredThousandTasksAMinute(b *testing.B) {
 	d := bintest.Start(b)
 	d.Apply("servers: {pg: {url: %q}}", address)
 	document := manyTasks(n, func(i int) string { return fmt.Sprintf(`schedules: "%d * * * * *", steps: %s`, i%60, insertion) })
-	report(b, "apply-s", timed(func() { d.Apply("%s", document) })().Seconds())
-	from := time.Now().Add(5 * time.Second).Truncate(time.Second)
+	applying := timed(func() { d.Apply("%s", document) })()
+	report(b, "apply-s", applying.Seconds())
+	// The times that fell due during the apply are caught up first.
+	from := time.Now().Add(applying + time.Second).Truncate(time.Second)
 	time.Sleep(time.Until(from.Add(watched)))
 	d.Output("pause", "--until", "1h")
 	bintest.Eventually(b, "nothing runs", func() bool { return len(bintest.All[tasks.Run](d, "/runs?status=running")) == 0 })
@@ -195,6 +198,7 @@ func BenchmarkSchedulerHundredThousandTasksAMinute(b *testing.B) {
 // withHistory returns a stopped daemon whose tasks have a million runs between them, one in a hundred of them failed.
 func withHistory(b *testing.B, taskCount int) *bintest.Daemon {
 	d := bintest.New(b)
+	defer slog.SetLogLoggerLevel(slog.SetLogLoggerLevel(slog.LevelError))
 	inside := apptest.StartWith(b, app.Config{Dir: d.Dir, Manual: true})
 	inside.Apply(manyTasks(taskCount, func(i int) string {
 		if i%100 == 0 {

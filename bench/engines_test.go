@@ -18,8 +18,9 @@ import (
 type engine func(b *testing.B, query string) [][]any
 
 var (
-	tableName   = regexp.MustCompile(`\b(pg|my)\.(\w+)`)
-	dateLiteral = regexp.MustCompile(`DATE ('[^']*')`)
+	pointedWhere = regexp.MustCompile(`WHERE \S+ = \d`)
+	tableName    = regexp.MustCompile(`\b(pg|my)\.(\w+)`)
+	dateLiteral  = regexp.MustCompile(`DATE ('[^']*')`)
 )
 
 func executiveEngine(b *testing.B, set dataSet) engine {
@@ -78,7 +79,14 @@ func wrapperEngine(b *testing.B, set dataSet) engine {
 			fmt.Sprintf("IMPORT FOREIGN SCHEMA %s FROM SERVER %s INTO %[2]s", s.schema, s.name))
 	}
 	testdb.Exec(b, hub, "ALTER DATABASE hub SET work_mem = '256MB'", "ALTER DATABASE hub SET statement_timeout = '60s'")
-	return nativeEngine(b, hub)
+	// Left to itself, the planner asks a server once for each of a large join's rows, and takes many minutes.
+	free, hashing := nativeEngine(b, hub), nativeEngine(b, hub+"?enable_nestloop=off&enable_mergejoin=off")
+	return func(b *testing.B, query string) [][]any {
+		if pointedWhere.MatchString(query) {
+			return free(b, query)
+		}
+		return hashing(b, query)
+	}
 }
 
 func freeAddress(b *testing.B) *net.TCPAddr {

@@ -29,7 +29,11 @@ func encode(value any) (data []byte, err error) {
 			return nil, err
 		}
 	}
-	return binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli)), nil
+	return withChecksum(data), nil
+}
+
+func withChecksum(data []byte) []byte {
+	return binary.BigEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
 }
 
 func isIntact(data []byte) bool {

@@ -105,13 +105,13 @@ func encodeEntry(base uint64, writes WriteSet) []byte {
 			field(hasValue, c.Value)
 		}
 	}
-	return binary.BigEndian.AppendUint32(entry, crc32.Checksum(entry, castagnoli))
+	return withChecksum(entry)
 }
 
 // decodeEntry trusts what passes the checksum.
 func decodeEntry(entry []byte) (base uint64, writes WriteSet, err error) {
 	n := len(entry) - crc32.Size
-	if n < 1 || crc32.Checksum(entry[:n], castagnoli) != binary.BigEndian.Uint32(entry[n:]) {
+	if n < 1 || !isIntact(entry) {
 		return 0, nil, errors.New("an entry of the cluster's log is damaged")
 	}
 	rest := entry[:n]

@@ -46,7 +46,7 @@ func (t Table[T]) raw(tx *Tx, key Key) []byte {
 func (t Table[T]) Put(tx *Tx, key Key, value T) int {
 	data, err := encode(&value)
 	must(t.name, err)
-	tx.write(Change{Table: t.name, Key: key, Value: data}, t.ascending)
+	tx.write(Change{Table: t.name, Key: key, Value: data, ascending: t.ascending})
 	return len(data)
 }
 
@@ -60,7 +60,7 @@ func (t Table[T]) Add(tx *Tx, key Key) {
 func (t Table[T]) Delete(tx *Tx, key Key) int {
 	data := t.raw(tx, key)
 	if data != nil {
-		tx.write(Change{Table: t.name, Key: key}, t.ascending)
+		tx.write(Change{Table: t.name, Key: key, ascending: t.ascending})
 	}
 	return len(data)
 }
@@ -71,7 +71,7 @@ func (t Table[T]) NextID(tx *Tx) uint64 { return t.NextIDs(tx, 1) }
 // NextIDs reserves n consecutive ids and returns the first.
 func (t Table[T]) NextIDs(tx *Tx, n int) uint64 {
 	last := t.LastID(tx)
-	tx.write(Change{Table: t.name, Counter: last + uint64(n)}, t.ascending)
+	tx.write(Change{Table: t.name, Counter: last + uint64(n), ascending: t.ascending})
 	return last + 1
 }
 

@@ -41,22 +41,21 @@ type Change struct {
 // Apply repeats the writes in tx.
 func (ws WriteSet) Apply(tx *Tx) error {
 	for _, change := range ws {
-		tx.write(change, change.ascending)
+		tx.write(change)
 	}
 	return nil
 }
 
-func (tx *Tx) write(c Change, ascending bool) {
+func (tx *Tx) write(c Change) {
 	bucket := tx.bucket(c.Table)
 	if bucket == nil {
 		var err error
 		bucket, err = tx.bolt.CreateBucket([]byte(c.Table))
 		must(c.Table, err)
 	}
-	c.ascending = ascending
 	tx.writes = append(tx.writes, c)
 	delete(tx.db.derived, c.Table)
-	if ascending {
+	if c.ascending {
 		bucket.FillPercent = 0.95
 	}
 	switch {
